@@ -1,0 +1,57 @@
+"""A check: one test declaration, with what its annotations and its file say about it."""
+
+from enum import StrEnum
+from typing import Any
+
+from specjudge.domain.record import Record
+
+
+class Policy(StrEnum):
+    READONLY = "readonly"
+    MOCK_JUDGMENT = "mock-judgment"
+    NO_CONFIRM = "safe-interaction-no-confirm"
+    SAFE_INTERACTION = "safe-interaction"
+    SUBSCRIPTION_MUTATION = "subscription-mutation"
+    AUTH_MOCK = "auth-mock"
+    SKIP = "skip"
+
+    @property
+    def is_judged(self) -> bool:
+        return self not in (Policy.SUBSCRIPTION_MUTATION, Policy.AUTH_MOCK, Policy.SKIP)
+
+
+class Use(Record):
+    """What `test.use` sets for a check, over what the Playwright config sets. None is "not said"."""
+
+    storage_state: str | None = None  # relative to the project
+    signed_out: bool = False  # `storageState` is undefined or empty
+    viewport: tuple[int, int] | None = None
+    locale: str | None = None
+    timezone: str | None = None
+    color_scheme: str | None = None
+    base_url: str | None = None  # the spec's own; absolute URLs on it are moved onto the judged site
+
+
+class Check(Record):
+    id: str  # unique, safe as a file name, and the same wherever the test stands in its file
+    page: str
+    scenario: str
+    title: str
+    suite: tuple[str, ...] = ()
+    file: str
+    line: int
+    policy: Policy
+    skip_reason: str = ""  # `@qa-live-skip`, `test.fixme`, no page used and the like
+    always_run: bool = False
+    fixtures: dict[str, str] = {}  # name to path, relative to the project
+    serial: str = ""  # shared by the checks of one serial describe
+    use: Use = Use()
+    source_hash: str = ""  # of all the source that it reaches; line numbers are no part of it
+
+    @property
+    def where(self) -> str:
+        return f"{self.file}:{self.line}"
+
+    def public(self) -> dict[str, Any]:
+        """The CHECK object of `--json`."""
+        return self.model_dump(mode="json", exclude={"use", "serial"})

@@ -1,0 +1,51 @@
+"""Exit codes, and the errors that end a command with one."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+
+
+class Exit(IntEnum):
+    OK = 0
+    FAILED = 1
+    USAGE = 2
+    NOT_TESTED = 3
+    AGENT_OUTPUT = 4
+
+
+_MILDEST_FIRST = (Exit.OK, Exit.FAILED, Exit.USAGE, Exit.AGENT_OUTPUT, Exit.NOT_TESTED)
+
+
+def worst_exit(codes: Iterable[Exit]) -> Exit:
+    return max(codes, key=_MILDEST_FIRST.index, default=Exit.OK)
+
+
+class SpecjudgeError(Exception):
+    """An expected failure. Its message names the cause and the next step."""
+
+    exit = Exit.NOT_TESTED
+
+
+class UsageError(SpecjudgeError):
+    """Wrong flags, config or annotations."""
+
+    exit = Exit.USAGE
+
+
+class UnusableError(SpecjudgeError):
+    """The site, session, browser, disk or an outside service could not be used."""
+
+
+class BudgetError(SpecjudgeError):
+    """One check used up its turns, time or money."""
+
+    exit = Exit.OK
+
+
+class RunBudgetError(BudgetError):
+    exit = Exit.NOT_TESTED
+
+
+class AgentOutputError(SpecjudgeError):
+    """The agent gave no usable answer, even after a correction."""
+
+    exit = Exit.AGENT_OUTPUT

@@ -1,0 +1,123 @@
+"""A plan: one ordered list of steps, gaps and clauses."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from specjudge.domain.check import Check
+from specjudge.domain.record import Record
+from specjudge.domain.vocabulary import Action, Expectation
+
+
+class Item(Record):
+    id: str  # s1, g1, c1: numbered by kind, in order
+    text: str  # the Given/When/Then wording
+    file: str
+    line: int
+    source: str  # the statement, shortened if long
+    phase: Literal["before", "body", "after"] = "body"  # hooks and fixtures, the test, afterEach
+    # Inside a branch, a `catch`, a callback or a loop that may not run. Only the agent can tell whether it applies.
+    optional: bool = False
+    # Inside a loop that the rules did not unroll, or a block that is retried.
+    repeats: bool = False
+
+
+class Step(Item):
+    kind: Literal["step"] = "step"
+    action: Action
+
+
+Nature = Literal["act", "script", "setup", "value"]
+
+
+class Gap(Item):
+    """A statement that the rules could not compile. The assertions that it reaches follow as clauses.
+
+    act:    drives the page, or may (unread code is handed the page). The agent must carry it out.
+    script: runs code in the page or changes the browser, without driving it (`evaluate`, `addInitScript`).
+            The agent imitates it, or says that it can't; then writes are blocked.
+    setup:  works outside the page: an API or database call, `beforeAll`, a fixture that does more than
+            construct, awaited code that can't be read. It is not carried out, and writes are blocked after it.
+    value:  only works out a value or picks a branch. There is nothing to carry out.
+    """
+
+    kind: Literal["gap"] = "gap"
+    nature: Nature
+    reason: str
+
+
+class Clause(Item):
+    """One assertion that the test reaches, as typed as the rules could make it."""
+
+    kind: Literal["clause"] = "clause"
+    expectation: Expectation | None = None  # None: the rules do not know the matcher
+    soft: bool = False
+    # Where `expectation` is None: the strings and numbers that the assertion expects.
+    literals: tuple[str, ...] = ()
+    judged: bool = False  # pure intent: the agent gives an opinion on what the harness captured
+
+
+PlanItem = Annotated[Step | Gap | Clause, Field(discriminator="kind")]
+
+
+class Variable(Record):
+    """What a placeholder stands for.
+
+    uuid, timestamp (milliseconds), digits, letters: generated anew for each run, cut to `length` if it is set.
+    captured: read from the page by a step. unknown: the rules could not work it out, so the agent supplies it.
+    """
+
+    kind: Literal["uuid", "timestamp", "digits", "letters", "captured", "unknown"]
+    length: int | None = None
+
+    @property
+    def is_generated(self) -> bool:
+        return self.kind not in ("captured", "unknown")
+
+
+class Excerpt(Record):
+    file: str
+    line: int
+    text: str
+
+
+class Plan(Record):
+    """Whatever is not fully typed (an open locator, an unknown variable, an optional item, a clause with no
+    expectation) stands after a Gap, so a plan without gaps runs with no agent."""
+
+    items: tuple[PlanItem, ...] = ()
+    variables: dict[str, Variable] = {}
+    sources: tuple[Excerpt, ...] = ()  # the test, then the hooks, helpers, constants and fixtures that it reaches
+    mocked: bool = False  # the test fulfils the site's own requests
+    examples: bool = False  # its literals are examples, not binding
+    stop: str = ""  # the id of the confirming step, before which the check stops
+    author: Literal["rules", "agent"] = "rules"
+
+    @property
+    def gaps(self) -> list[Gap]:
+        return [item for item in self.items if isinstance(item, Gap)]
+
+    @property
+    def clauses(self) -> list[Clause]:
+        return [item for item in self.items if isinstance(item, Clause)]
+
+    @property
+    def actions(self) -> list[Action]:
+        return [item.action for item in self.items if isinstance(item, Step)]
+
+    def keyword(self, item: Item) -> Literal["Given", "When", "Then"]:
+        if isinstance(item, Clause):
+            return "Then"
+        opens = item is self.items[0] and isinstance(item, Step) and item.action.kind == "goto"
+        seeds = isinstance(item, Gap) and item.nature == "setup" and item.phase != "after"
+        return "Given" if item.phase == "before" or opens or seeds else "When"
+
+    def worded(self, keyword: str) -> list[str]:
+        return [item.text for item in self.items if self.keyword(item) == keyword]
+
+
+class Planned(Record):
+    """A check with its plan: what the later stages take."""
+
+    check: Check
+    plan: Plan

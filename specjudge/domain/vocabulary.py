@@ -1,0 +1,247 @@
+"""Locators, actions and expectations as data.
+
+The rules emit them, the agent's tools build them, recordings store them and one executor performs them.
+
+Any string in them may hold a placeholder, `⟦name⟧`, for a value known only at run time: one that is
+generated, captured from the page, or that the rules could not work out (see `Plan.variables`).
+"""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar
+
+from specjudge.domain.record import Record
+
+PLACEHOLDER = re.compile(r"⟦([^⟦⟧]+)⟧")
+
+
+def placeholder(name: str) -> str:
+    return f"⟦{name}⟧"
+
+
+class Pattern(Record):
+    """A JavaScript regular expression."""
+
+    source: str
+    flags: str = ""
+
+    def __str__(self) -> str:
+        return f"/{self.source}/{self.flags}"
+
+
+Text = str | Pattern
+# Option names are those of Playwright for Python: `include_hidden`, `click_count`, `ignore_case`.
+Options = dict[str, bool | int | float | Text | list[str] | dict[str, float]]
+
+PartKind = Literal[
+    "role", "text", "label", "placeholder", "alt", "title", "testid", "css",
+    "filter", "nth", "frame", "and", "or", "unknown",
+]  # fmt: skip
+
+
+class Part(Record):
+    """One link of a locator's chain.
+
+    `css` is `.locator(value)`; its filter options become a `filter` part. `nth` has `value` 0 for `.first()`
+    and -1 for `.last()`. `frame` is `.contentFrame()`. `and` and `or` keep their operand in `has`.
+    `unknown` stands only first, for a scope that the rules could not work out; `value` is its source text.
+    """
+
+    kind: PartKind
+    value: int | Text | None = None
+    options: Options = {}
+    has: "Locator | None" = None
+    has_not: "Locator | None" = None
+
+    def __str__(self) -> str:
+        inner = {name: value for name, value in (("has", self.has), ("has_not", self.has_not)) if value}
+        match self.kind:
+            case "unknown":
+                return f"<{self.value}>"
+            case "nth":
+                return "first()" if self.value == 0 else "last()" if self.value == -1 else f"nth({self.value})"
+            case "and" | "or":
+                return f"{self.kind}({self.has})"
+        return f"{_METHODS[self.kind]}({_arguments([self.value], {**self.options, **inner})})"
+
+
+_METHODS = {
+    "role": "getByRole", "text": "getByText", "label": "getByLabel", "placeholder": "getByPlaceholder",
+    "alt": "getByAltText", "title": "getByTitle", "testid": "getByTestId", "css": "locator",
+    "filter": "filter", "frame": "contentFrame",
+}  # fmt: skip
+
+
+class Locator(Record):
+    parts: tuple[Part, ...]
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the agent must supply the element that the chain starts from."""
+        return self.parts[0].kind == "unknown"
+
+    def within(self, scope: "Locator") -> "Locator":
+        return Locator(parts=scope.parts + self.parts[1:])
+
+    def __str__(self) -> str:
+        return ".".join(map(str, self.parts))
+
+
+Reading = Literal["text", "inner_text", "texts", "count", "value", "attribute", "visible", "enabled", "checked",
+                  "url", "title"]  # fmt: skip
+
+ActionKind = Literal[
+    "goto", "reload", "back", "forward",
+    "click", "dblclick", "fill", "clear", "type", "press", "check", "uncheck", "select", "upload", "drag",
+    "hover", "focus", "blur", "scroll",
+    "wait", "wait_for", "wait_load", "wait_url", "watch", "await_watched",
+    "viewport", "dialogs", "switch_tab", "capture",
+]  # fmt: skip
+
+INTERACTIONS = frozenset[ActionKind](
+    {"click", "dblclick", "fill", "clear", "type", "press", "check", "uncheck", "select", "upload", "drag"}
+)
+
+
+class Action(Record):
+    """Something done in the browser. What `values` holds depends on the kind.
+
+    goto: the URL as the spec has it.                 fill, type, press: the text or key; without a locator,
+    select: option values or labels.                      `type` and `press` go to the keyboard.
+    upload: file paths as the spec has them.          drag: nothing; `target` is where to drop.
+    wait: milliseconds.                               wait_for, wait_load: the state.
+    wait_url: a glob or Pattern.                      viewport: width, height.
+    dialogs: "accept" or "dismiss", then any prompt text; option `once`.
+    switch_tab: the tab's index, -1 for the newest (waits for one to open).
+    watch: "response", "request" or "download", then for the first two a glob or Pattern for the URL; options
+        `method`, `status`, `ok`. Starts listening under `name`; `await_watched` waits for that name.
+    capture: a Reading, then for "attribute" its name. Keeps the value under `name`.
+    """
+
+    kind: ActionKind
+    locator: Locator | None = None
+    values: tuple[int | Text, ...] = ()
+    options: Options = {}
+    target: Locator | None = None
+    name: str = ""
+
+    @property
+    def interacts(self) -> bool:
+        return self.kind in INTERACTIONS
+
+    def __str__(self) -> str:
+        words = [self.kind.replace("_", " "), str(self.locator or ""), _arguments(list(self.values), {})]
+        words += [f"to {self.target}" if self.target else "", f"as {placeholder(self.name)}" if self.name else ""]
+        return " ".join(filter(None, words))
+
+
+ElementMatcher = Literal[
+    "toBeVisible", "toBeHidden", "toBeAttached", "toBeEnabled", "toBeDisabled", "toBeEditable", "toBeChecked",
+    "toBeEmpty", "toBeFocused", "toBeInViewport", "toHaveText", "toContainText", "toHaveValue", "toHaveValues",
+    "toHaveCount", "toHaveAttribute", "toHaveClass", "toContainClass", "toHaveCSS", "toHaveId", "toHaveRole",
+    "toHaveAccessibleName", "toHaveAccessibleDescription", "toHaveAccessibleErrorMessage", "toMatchAriaSnapshot",
+]  # fmt: skip
+PageMatcher = Literal["toHaveURL", "toHaveTitle"]
+# `toEqual` and `toStrictEqual` are `toBe`; `toBeFalsy` is a negated `toBeTruthy`.
+ValueMatcher = Literal[
+    "toBe", "toContain", "toMatch", "toBeTruthy", "toHaveLength",
+    "toBeGreaterThan", "toBeGreaterThanOrEqual", "toBeLessThan", "toBeLessThanOrEqual",
+]  # fmt: skip
+Matcher = ElementMatcher | PageMatcher | ValueMatcher
+
+
+class Captured(Record):
+    """A variable's value, as a number if `plus` is not 0: one row more than before."""
+
+    name: str
+    plus: float = 0
+
+    def __str__(self) -> str:
+        return placeholder(self.name) + (f" {'+' if self.plus > 0 else '-'} {abs(self.plus):g}" if self.plus else "")
+
+
+Expected = bool | int | float | Text | Captured | tuple[Text, ...]
+
+
+class Expectation(Record):
+    """An assertion. Element matchers have a `locator`; value matchers have a `subject`, the name of a capture.
+
+    A value matcher without a subject is about a value that the rules could not trace to the page: the agent
+    captures one. `argument` is the attribute or CSS property. An expected value that the rules could not work
+    out is a placeholder, so `expected` is None only where the matcher takes none.
+    """
+
+    matcher: Matcher
+    locator: Locator | None = None
+    subject: str = ""
+    argument: str = ""
+    expected: Expected | None = None
+    negated: bool = False
+    options: Options = {}
+
+    @property
+    def call(self) -> str:
+        arguments = _arguments([self.argument or None, self.expected], self.options)
+        return f"{'not.' if self.negated else ''}{self.matcher}({arguments})"
+
+    def __str__(self) -> str:
+        about = self.locator or (placeholder(self.subject) if self.subject else "")
+        return f"{about or ('page' if self.matcher in ('toHaveURL', 'toHaveTitle') else 'a value')} {self.call}"
+
+
+def show(value: object) -> str:
+    """A value as a spec would write it."""
+    if isinstance(value, tuple | list):
+        return f"[{', '.join(map(show, value))}]"
+    return str(value) if isinstance(value, Record) else json.dumps(value, ensure_ascii=False)
+
+
+def _arguments(values: list[Any], options: dict[str, Any]) -> str:
+    shown = [show(value) for value in values if value is not None]
+    if options:
+        camel = {re.sub(r"_(\w)", lambda m: m[1].upper(), name): value for name, value in options.items()}
+        shown.append("{ " + ", ".join(f"{name}: {show(value)}" for name, value in camel.items()) + " }")
+    return ", ".join(shown)
+
+
+T = TypeVar("T")
+
+
+def map_texts(value: T, change: Callable[[str, bool], str]) -> T:
+    """Apply `change(text, is_pattern)` to each piece of users' text in a locator, action or expectation."""
+    changed: Any = value
+    if isinstance(value, str):
+        changed = change(value, False)
+    elif isinstance(value, Pattern):
+        changed = value.model_copy(update={"source": change(value.source, True)})
+    elif isinstance(value, Record):
+        fields = {name: map_texts(field, change) for name, field in value if name in _TEXT_FIELDS}
+        changed = value.model_copy(update=fields)
+    elif isinstance(value, tuple | list):
+        changed = type(value)(map_texts(item, change) for item in value)
+    elif isinstance(value, dict):
+        changed = {name: map_texts(item, change) for name, item in value.items()}
+    return changed  # type: ignore[no-any-return]
+
+
+_TEXT_FIELDS = {"parts", "value", "values", "options", "has", "has_not", "locator", "target", "expected"}
+
+
+def texts(value: object) -> list[str]:
+    found: list[str] = []
+
+    def keep(text: str, _: bool) -> str:
+        found.append(text)
+        return text
+
+    map_texts(value, keep)
+    return found
+
+
+def variables_in(value: object) -> list[str]:
+    names = [name for text in texts(value) for name in PLACEHOLDER.findall(text)]
+    if isinstance(value, Expectation):
+        names += [value.expected.name] if isinstance(value.expected, Captured) else []
+        names += [value.subject] if value.subject else []
+    return list(dict.fromkeys(names))
