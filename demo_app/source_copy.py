@@ -6,7 +6,7 @@ import sys
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from os.path import commonprefix
+from itertools import zip_longest
 from pathlib import Path
 from types import ModuleType
 
@@ -35,8 +35,9 @@ def write_copy(target: Path, chosen: Iterable[Variant]) -> None:
 def edited_line(source_dir: Path, edit: Edit) -> int:
     """The first line that `edit` changed, counted in the copy."""
     text = (source_dir / edit.file).read_text(encoding="utf-8")
-    first_difference = text.index(edit.new) + len(commonprefix([edit.old, edit.new]))
-    return text.count("\n", 0, first_difference) + 1
+    first_line = text.count("\n", 0, text.index(edit.new)) + 1
+    pairs = zip_longest(edit.old.split("\n"), edit.new.split("\n"))
+    return next(number for number, (old, new) in enumerate(pairs, first_line) if old != new)
 
 
 @contextmanager
