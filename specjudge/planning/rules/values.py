@@ -1,0 +1,379 @@
+"""What the rules know of a JavaScript value.
+
+Strings, numbers and booleans are Python's own, `null` is None, and the rest are the classes here.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeGuard
+
+from specjudge.domain.vocabulary import PartKind, Reading
+from specjudge.specs.syntax import Node
+
+if TYPE_CHECKING:
+    from specjudge.planning.rules.drafts import Draft
+
+Value: TypeAlias = object
+# page: may be the page, or a part of it. outside: came from an API or a database. value: plain data.
+Origin = Literal["value", "page", "outside"]
+
+MAX_TEXT = 100_000
+MAX_ITEMS = 5_000
+OPEN = "\0open"  # the key that marks an object as having more fields than are known
+ITEMS = "\0items"
+clock = itertools.count()
+
+
+class _Undefined:
+    def __str__(self) -> str:
+        return "undefined"
+
+
+UNDEFINED = _Undefined()
+
+
+class Store:
+    """Something that code can assign into. Writes go through `Walk.write`, so that they can be doubted and undone."""
+
+    __slots__ = ("born", "fields")
+
+    def __init__(self, fields: dict[str, Value] | None = None) -> None:
+        self.fields = {} if fields is None else fields
+        self.born = next(clock)
+
+
+class Scope(Store):
+    __slots__ = ("is_function", "origins", "parent")
+
+    def __init__(self, parent: Scope | None, *, shared: bool, is_function: bool = False) -> None:
+        self.fields = {}
+        self.born = next(clock)
+        self.parent = parent
+        self.is_function = is_function
+        # Only for variables that tests share: each one's declaration, then the source that its value came from.
+        self.origins: dict[str, tuple[Node, ...]] | None = {} if shared else None
+
+    def owner(self, name: str) -> Scope | None:
+        scope: Scope | None = self
+        while scope is not None and name not in scope.fields:
+            scope = scope.parent
+        return scope
+
+
+class Unknown(Store):
+    __slots__ = ("call", "callbacks", "element", "explained", "label", "longest", "named", "origin", "path")
+
+    def __init__(self, label: str, origin: Origin = "value", *, path: str = "", explained: bool = False) -> None:
+        self.fields = {}
+        self.born = next(clock)
+        self.label = label
+        self.origin = origin
+        self.path = path  # the dotted name of a global or of a package's export, such as `crypto.randomUUID`
+        self.explained = explained  # a gap already says where it came from
+        self.named = False
+        self.call: Draft | None = None  # the gap of the unread call that returned it
+        self.callbacks: Sequence[Function] = ()  # those that the call was given
+        self.element: Loc | None = None  # of `locator.all()`
+        self.longest: float | None = None  # of a choice between numbers
+
+    def member(self, key: str) -> Value:
+        if key not in self.fields:
+            path = self.path and f"{self.path}.{key}"
+            self.fields[key] = Unknown(f"{self.label}.{key}", self.origin, path=path, explained=self.explained)
+        return self.fields[key]
+
+
+class Obj(Store):
+    __slots__ = ("cls",)
+
+    def __init__(self, fields: dict[str, Value] | None = None, cls: Class | None = None) -> None:
+        super().__init__(fields)
+        self.cls = cls
+
+    @property
+    def is_open(self) -> bool:
+        return OPEN in self.fields
+
+
+class Array(Store):
+    __slots__ = ()
+
+    def __init__(self, items: Sequence[Value] | None) -> None:
+        super().__init__({ITEMS: None if items is None or len(items) > MAX_ITEMS else tuple(items)})
+
+    @property
+    def items(self) -> tuple[Value, ...] | None:
+        """None once code that may not have run has changed them."""
+        items = self.fields[ITEMS]
+        return items if isinstance(items, tuple) else None
+
+
+class Class(Store):
+    __slots__ = ("initializers", "members", "node", "parent", "scope")
+
+    def __init__(self, node: Node, scope: Scope, parent: Value) -> None:
+        super().__init__()
+        self.node = node
+        self.scope = scope
+        self.parent = parent
+        self.members: dict[str, Node] = {}  # methods by name; accessors as "get name" and "set name"
+        self.initializers: list[Node] = []
+
+
+@dataclass(eq=False, slots=True)
+class Function:
+    node: Node
+    scope: Scope
+    name: str = ""
+    this: Value = UNDEFINED
+    home: Class | None = None  # the class that it is a method of
+
+
+@dataclass(eq=False, slots=True)
+class Native:
+    """A function that the rules supply, such as a fixture's `use`."""
+
+    run: Callable[[list[Value]], Value]
+
+
+@dataclass(eq=False, slots=True)
+class Generated:
+    label: str
+    kind: Literal["uuid", "timestamp", "digits", "letters"]
+    length: int | None = None
+    whole: Generated | None = None  # what it was cut from
+    cuts: dict[str, Value] = field(default_factory=dict)
+    named: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Capture:
+    label: str
+    reading: Reading
+    lost: bool = False  # its step is no part of the plan
+    named: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Derived:
+    """A captured count plus a number, or the opposite of a captured state."""
+
+    label: str
+    capture: Capture
+    plus: float = 0
+    inverted: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Template:
+    parts: tuple[Value, ...]
+
+
+@dataclass(eq=False, slots=True)
+class Regex:
+    source: Value
+    flags: str = ""
+
+
+@dataclass(eq=False, slots=True)
+class Page:
+    tab: int | None = 0  # None: it belongs to a second browser context
+
+
+@dataclass(eq=False, slots=True)
+class Link:
+    kind: PartKind
+    value: Value = None
+    options: dict[str, Value] | None = None
+    has: Loc | None = None
+    has_not: Loc | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Loc:
+    page: Page | None  # None: its scope is unknown
+    links: tuple[Link, ...]
+
+
+@dataclass(eq=False, slots=True)
+class Handle:
+    """One of Playwright's other objects."""
+
+    kind: Literal["context", "browser", "keyboard", "mouse", "clock", "request", "info", "route", "dialog"]
+    page: Page | None = None
+    calls: list[tuple[str, list[Value]]] = field(default_factory=list)  # what a route or dialog was told
+
+
+@dataclass(eq=False, slots=True)
+class Watch:
+    """The promise of a response, request, download or popup."""
+
+    event: str
+    name: str
+    result: Value = None
+
+
+@dataclass(eq=False, slots=True)
+class Fixture:
+    name: str
+    value: Value
+    node: Node
+    sources: tuple[Node, ...]
+    auto: bool = False
+    parent: Fixture | None = None  # the one that it overrides
+
+
+@dataclass(eq=False, slots=True)
+class TestApi:
+    fixtures: dict[str, Fixture] = field(default_factory=dict)
+    unread: Node | None = None  # where fixtures that can't be read come in
+    path: tuple[str, ...] = ()  # ("describe", "serial")
+
+
+@dataclass(eq=False, slots=True)
+class ExpectApi:
+    soft: bool = False
+    poll: bool = False
+    timeout: Value = UNDEFINED
+    custom: frozenset[str] = frozenset()  # matchers from `expect.extend`
+
+
+@dataclass(eq=False, slots=True)
+class Assertion:
+    """`expect(subject)`, waiting for its matcher."""
+
+    api: ExpectApi
+    subject: Value
+    negated: bool = False
+    plain: bool = True  # no modifier but `not` and `resolves`
+
+
+@dataclass(eq=False, slots=True)
+class Imported:
+    """A name from another module, which is read when the name is first used."""
+
+    node: Node
+    specifier: str
+    name: str  # "*" for the whole module
+
+
+@dataclass(slots=True)
+class Call:
+    node: Node
+    name: str
+    args: list[Value]
+
+    def arg(self, index: int) -> Value:
+        return self.args[index] if index < len(self.args) else UNDEFINED
+
+
+BASE_URL = Unknown("baseURL", path="baseURL")
+_VAGUE = (Unknown, Capture, Derived, Generated, Template)
+
+
+def is_number(value: Value) -> TypeGuard[int | float]:
+    return type(value) in (int, float)
+
+
+def is_nullish(value: Value) -> bool:
+    return value is None or value is UNDEFINED
+
+
+def is_primitive(value: Value) -> bool:
+    return isinstance(value, str | int | float) or is_nullish(value)
+
+
+def is_vague(value: Value) -> bool:
+    return isinstance(value, _VAGUE)
+
+
+def is_text(value: Value) -> bool:
+    """Whether it can stand where Playwright takes a string."""
+    if isinstance(value, Capture):
+        return value.reading in ("text", "inner_text", "value", "attribute", "url", "title")
+    return isinstance(value, str | Template | Unknown | Generated)
+
+
+def truth(value: Value) -> bool | None:
+    if isinstance(value, Template):
+        return True if any(isinstance(part, str | Generated) for part in value.parts) else None
+    if isinstance(value, Unknown | Capture | Derived):
+        return True if value is BASE_URL else None
+    return False if is_nullish(value) else bool(value)
+
+
+def as_string(value: Value) -> str:
+    """A primitive as JavaScript prints it."""
+    if value is None or isinstance(value, bool):
+        return "null" if value is None else str(value).lower()
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def concatenate(values: Sequence[Value], label: str) -> Value:
+    parts: list[Value] = []
+    for value in values:
+        for part in value.parts if isinstance(value, Template) else [value]:
+            if not is_primitive(part):
+                parts.append(part if is_vague(part) else Unknown(label))
+            elif parts and isinstance(parts[-1], str):
+                parts[-1] += as_string(part)
+            elif part != "":
+                parts.append(as_string(part))
+    if sum(len(part) if isinstance(part, str) else 100 for part in parts) > MAX_TEXT:
+        return Unknown(label)
+    if len(parts) == 1 and (isinstance(parts[0], str) or parts[0] is BASE_URL):
+        return parts[0]
+    return Template(tuple(parts)) if parts else ""
+
+
+def within(values: Sequence[Value], depth: int = 3) -> list[Value]:
+    """The values, and those in their fields and items."""
+    found = list(values)
+    for value in values if depth else ():
+        if isinstance(value, Obj):
+            found += within(list(value.fields.values())[:100], depth - 1)
+        elif isinstance(value, Array):
+            found += within((value.items or ())[:100], depth - 1)
+        elif isinstance(value, Template):
+            found += value.parts
+    return found
+
+
+def origin_of(*values: Value) -> Origin:
+    origin: Origin = "value"
+    for value in within(values, 2):
+        if isinstance(value, Page | Loc) or (isinstance(value, Handle) and value.kind not in ("request", "info")):
+            return "page"
+        if isinstance(value, Unknown) and value.origin != "value":
+            if value.origin == "page":
+                return "page"
+            origin = "outside"
+    return origin
+
+
+def derive(label: str, *inputs: Value) -> Unknown:
+    """What is worked out from these values in a way that the rules don't follow."""
+    unknowns = [value for value in inputs if isinstance(value, Unknown)]
+    return Unknown(label, origin_of(*inputs), explained=bool(unknowns) and all(u.explained for u in unknowns))
+
+
+def either(label: str, *choices: Value) -> Value:
+    first = choices[0]
+    if all(choice is first or (type(choice) is type(first) is str and choice == first) for choice in choices):
+        return first
+    merged = Unknown(label, origin_of(*choices))
+    if len(numbers := [choice for choice in choices if is_number(choice)]) == len(choices):
+        merged.longest = max(numbers)
+    return merged
+
+
+def known_fields(value: Value) -> dict[str, Any] | None:
+    """An options argument without its undefined fields, or None if it may have fields that aren't known."""
+    if value is UNDEFINED:
+        return {}
+    if not isinstance(value, Obj) or value.is_open:
+        return None
+    return {name: option for name, option in value.fields.items() if option is not UNDEFINED}

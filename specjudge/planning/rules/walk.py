@@ -1,0 +1,239 @@
+"""The state of one walk: over a module's top level, or over one test with its hooks and fixtures."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Literal, TypeVar
+
+from specjudge.domain.plan import Nature
+from specjudge.domain.vocabulary import Action
+from specjudge.planning.rules import calls, expressions, functions, statements
+from specjudge.planning.rules.drafts import Draft, Names, Phase, Remark, head_of
+from specjudge.planning.rules.extents import Extent, Leave, TooComplexError
+from specjudge.planning.rules.values import (
+    ITEMS,
+    OPEN,
+    UNDEFINED,
+    Call,
+    Function,
+    Obj,
+    Page,
+    Scope,
+    Store,
+    Unknown,
+    Value,
+    clock,
+    either,
+)
+from specjudge.specs.syntax import Node
+
+if TYPE_CHECKING:
+    from specjudge.planning.rules.declarations import Collector
+    from specjudge.planning.rules.modules import Modules
+
+MAX_NESTING = 150
+MAX_EFFORT = 300_000
+_ABSENT = object()
+T = TypeVar("T")
+
+
+class Walk:
+    def __init__(self, modules: Modules, collector: Collector | None = None, test: Node | None = None) -> None:
+        self.modules = modules
+        self.collector = collector  # set at a module's top level
+        self.test = test
+        self.born = next(clock)
+        self.drafts: list[Draft] = []
+        self.names = Names()
+        self.remarks: list[Remark] = []
+        self.reached: dict[Node, None] = {}
+        self.extents: list[Extent] = []
+        self.journal: list[tuple[Store, str, Value]] = []
+        self.assigned: set[tuple[Store, str]] = set()
+        self.volatile: set[tuple[Store, str]] = set()  # written by a listener, which may run at any time
+        self.phase: Phase = "body"
+        self.in_shared_hook = False
+        self.mocked = False
+        self.skip_reason = ""
+        self.own_urls: tuple[str, ...] = ()
+        self.tabs: list[Page] = []
+        self.tab: int | None = 0
+        self.watches = 0
+        self.nesting = 0
+        self._effort = 0
+
+    def evaluate(self, node: Node, scope: Scope) -> Value:
+        self._enter(node)
+        value = expressions.EVALUATORS.get(node.type, expressions.unfamiliar)(self, node, scope)
+        self.nesting -= 1
+        return value
+
+    def execute(self, node: Node, scope: Scope) -> Leave | None:
+        self._enter(node)
+        leave = statements.execute(self, node, scope)
+        self.nesting -= 1
+        return leave
+
+    def call(self, callee: Value, call: Call) -> Value:
+        return calls.call_value(self, callee, call)
+
+    def invoke(self, function: Function, args: list[Value], site: Node) -> Value:
+        return functions.invoke(self, function, args, site)
+
+    def _enter(self, node: Node) -> None:
+        self.nesting += 1
+        self._effort += 1
+        if self.nesting > MAX_NESTING:
+            raise TooComplexError(node, f"the code is nested more than {MAX_NESTING} levels deep")
+        if self._effort > MAX_EFFORT:
+            raise TooComplexError(node, f"the code unfolds to more than {MAX_EFFORT:,} expressions")
+
+    def scope_in(self, parent: Scope, *, is_function: bool = False) -> Scope:
+        return Scope(parent, shared=self.collector is not None, is_function=is_function)
+
+    @property
+    def frames(self) -> list[Extent]:
+        return [extent for extent in self.extents if extent.function]
+
+    def gap(self, nature: Nature, reason: str, node: Node, source: str = "") -> Draft:
+        self.names.unexplained.clear()
+        return self.add(Draft("gap", node, nature=nature, reason=reason, source=source))
+
+    def step(self, action: Action, node: Node) -> Draft:
+        return self.add(Draft("step", node, action=action))
+
+    def unread_clause(self, node: Node, literals: tuple[str, ...] = (), source: str = "") -> Draft:
+        self.names.is_open = True
+        return self.add(Draft("clause", node, literals=literals, source=source))
+
+    def add(self, draft: Draft) -> Draft:
+        names = self.names
+        used, names.used = tuple(names.used), []
+        is_open, names.is_open = names.is_open, False
+        draft.phase = self.phase
+        for extent in self.extents:
+            draft.optional |= extent.optional
+            draft.repeats |= extent.repeats
+        if draft.kind != "gap":
+            draft.variables = used
+            if names.unexplained:
+                self.gap("value", f"{', '.join(names.unexplained)} can't be worked out from the source", draft.node)
+            elif (is_open or draft.optional or draft.repeats) and not any(d.kind == "gap" for d in self.drafts):
+                self.gap("value", "this depends on something that can't be worked out from the source", draft.node)
+        self.drafts.append(draft)
+        return draft
+
+    def discard(self, start: int) -> None:
+        for draft in self.drafts[start:]:
+            if draft.capture:
+                draft.capture.lost = True
+        del self.drafts[start:]
+
+    def fold_setup(self, start: int, site: Node, reason: str) -> None:
+        """Work that is all outside the page reads better as one gap."""
+        drafts = self.drafts[start:]
+        only_gaps = all(draft.kind == "gap" and not draft.uses_page for draft in drafts)
+        if only_gaps and any(draft.nature == "setup" for draft in drafts):
+            self.discard(start)
+            self.gap("setup", reason, site)
+
+    def remark(self, kind: Literal["missing-await", "literal-assertion"], node: Node) -> None:
+        self.remarks.append(Remark(kind=kind, file=node.file.path, line=node.line))
+
+    def needs_await(self, node: Node) -> None:
+        if node.holder.type == "expression_statement":
+            self.remark("missing-await", node)
+
+    def focus(self, page: Page | None, node: Node) -> None:
+        if page is not None and page.tab is not None and page.tab != self.tab:
+            self.tab = page.tab
+            self.step(Action(kind="switch_tab", values=(page.tab,)), node)
+
+    def write(self, store: Store, key: str, value: Value) -> None:
+        if (store, key) in self.volatile:
+            return
+        self.journal.append((store, key, store.fields.get(key, _ABSENT)))
+        self.assigned.add((store, key))
+        store.fields[key] = value
+
+    def undo(self) -> None:
+        """Leave what tests share as it was."""
+        while self.journal:
+            store, key, old = self.journal.pop()
+            if old is _ABSENT:
+                store.fields.pop(key, None)
+            else:
+                store.fields[key] = old
+
+    def push(self, extent: Extent) -> Extent:
+        self.extents.append(extent)
+        return extent
+
+    def pop(self) -> None:
+        extent = self.extents.pop()
+        if extent.doubted_from is not None:
+            self._forget(extent.doubted_from)
+
+    def doubt(self, extent: Extent) -> None:
+        """The rest of this extent may not run."""
+        extent.optional = True
+        if extent.doubted_from is None:
+            extent.doubted_from = len(self.journal)
+
+    def _forget(self, start: int) -> None:
+        before: dict[tuple[Store, str], Value] = {}
+        for store, key, old in self.journal[start:]:
+            before.setdefault((store, key), old)
+        for (store, key), old in before.items():
+            merged = either(key, UNDEFINED if old is _ABSENT else old, store.fields[key])
+            if merged is not old:
+                self.write(store, key, None if key == ITEMS else merged)
+            if old is _ABSENT and isinstance(store, Obj):
+                self.write(store, OPEN, True)
+
+    @contextmanager
+    def uncertain(self, extent: Extent, reason: str = "", *, if_used: bool = False) -> Iterator[Extent]:
+        """Code that may run once, often or never. With `if_used`, its gap stays only if it holds an item."""
+        head = self.gap("value", reason, extent.node, head_of(extent.node)) if reason else None
+        tab = self.tab
+        extent.doubted_from = len(self.journal)
+        yield self.push(extent)
+        self.pop()
+        self.tab = tab if self.tab == tab else None
+        if if_used and self.drafts and self.drafts[-1] is head:
+            self.drafts.pop()
+
+    def maybe(self, node: Node, reason: str, run: Callable[[], T], *, repeats: bool = False) -> T:
+        """Part of an expression that may not run."""
+        if repeats:
+            return self.repeatedly(lambda: Extent("block", node, True, True), reason, run, if_used=True)
+        with self.uncertain(Extent("block", node, optional=True), reason, if_used=True):
+            return run()
+
+    def repeatedly(
+        self, extent: Callable[[], Extent], reason: str, run: Callable[[], T], *, if_used: bool = False
+    ) -> T:
+        """Walk a loop's body again until nothing that it changes is still taken for known."""
+        while True:
+            started, drafts, journal = next(clock), len(self.drafts), len(self.journal)
+            tests = len(self.collector.tests) if self.collector else 0
+            optional, tabs = [outer.optional for outer in self.extents], len(self.tabs)
+            with self.uncertain(extent(), reason, if_used=if_used):
+                result = run()
+            before: dict[tuple[Store, str], Value] = {}
+            for store, key, old in self.journal[journal:]:
+                if store.born < started and key != OPEN:
+                    before.setdefault((store, key), old)
+            if all(_is_settled(key, old, store.fields[key]) for (store, key), old in before.items()):
+                return result
+            self.discard(drafts)
+            del self.tabs[tabs:]
+            if self.collector:
+                del self.collector.tests[tests:]
+            for outer, was in zip(self.extents, optional, strict=True):
+                outer.optional = was
+
+
+def _is_settled(key: str, old: Value, new: Value) -> bool:
+    return old is new or isinstance(old, Unknown) or (key == ITEMS and old is None)

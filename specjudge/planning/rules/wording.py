@@ -1,0 +1,120 @@
+"""Typed items in plain English."""
+
+from specjudge.domain.vocabulary import Action, Expectation, Locator, Part, placeholder, show
+
+_ROLES = {"textbox": "field", "searchbox": "search field", "columnheader": "column header", "listitem": "list item",
+          "menuitem": "menu item", "img": "image", "radio": "radio button"}  # fmt: skip
+_ELEMENTS = {
+    "text": "text {}", "label": "{} field", "placeholder": "field with placeholder {}", "alt": "{} image",
+    "title": "element titled {}", "testid": "{} element", "css": "{} element",
+}  # fmt: skip
+_ACTIONS = {
+    "goto": "open {value}", "reload": "reload the page", "back": "go back", "forward": "go forward",
+    "dblclick": "double-click {it}", "fill": "fill {it} with {value}", "type": "type {value} into {it}",
+    "press": "press {value} in {it}", "select": "select {value} in {it}", "upload": "upload {value} to {it}",
+    "drag": "drag {it} to {target}", "hover": "hover over {it}", "blur": "leave {it}", "scroll": "scroll to {it}",
+    "wait": "wait {bare} ms", "wait_for": "wait until {it} is {bare}", "wait_load": "wait for the page ({bare})",
+    "wait_url": "wait until the URL matches {value}", "await_watched": "wait for that {name}",
+}  # fmt: skip
+_STATES = {
+    "toBeVisible": "visible", "toBeHidden": "hidden", "toBeAttached": "in the page", "toBeEnabled": "enabled",
+    "toBeDisabled": "disabled", "toBeEditable": "editable", "toBeChecked": "checked", "toBeEmpty": "empty",
+    "toBeFocused": "focused", "toBeInViewport": "in the viewport", "toBeTruthy": "truthy", "toBe": "",
+    "toBeGreaterThan": "more than", "toBeGreaterThanOrEqual": "at least", "toBeLessThan": "less than",
+    "toBeLessThanOrEqual": "at most",
+}  # fmt: skip
+_VERBS = {
+    "toContainText": ("contains", "contain"), "toContain": ("contains", "contain"), "toMatch": ("matches", "match"),
+    "toMatchAriaSnapshot": ("matches the outline", "match the outline"),
+}  # fmt: skip
+_PROPERTIES = {
+    "toHaveText": "the text", "toHaveValue": "the value", "toHaveValues": "the values", "toHaveCount": "a count of",
+    "toHaveAttribute": "the attribute", "toHaveClass": "the classes", "toContainClass": "the class",
+    "toHaveCSS": "the style", "toHaveId": "the id", "toHaveRole": "the role", "toHaveAccessibleName": "the name",
+    "toHaveAccessibleDescription": "the description", "toHaveAccessibleErrorMessage": "the error message",
+    "toHaveURL": "the URL", "toHaveTitle": "the title", "toHaveLength": "a length of",
+}  # fmt: skip
+
+
+def is_about_page(expectation: Expectation) -> bool:
+    return bool(expectation.locator or expectation.subject) or expectation.matcher in ("toHaveURL", "toHaveTitle")
+
+
+def of_locator(locator: Locator) -> str:
+    phrase = outer = ""
+    for part in locator.parts:
+        if part.kind == "nth":
+            place = {0: "first ", -1: "last "}.get(part.value) if isinstance(part.value, int) else None
+            phrase = place + phrase if place else f"{phrase} at index {part.value}"
+        elif part.kind == "filter":
+            phrase += _filters(part)
+        elif part.kind in ("and", "or") and part.has:
+            phrase += f" {'or' if part.kind == 'or' else 'that is also'} {of_locator(part.has)}"
+        elif part.kind != "frame":
+            outer = f" in the {phrase}{outer}" if phrase else ""
+            phrase = _element(part)
+    return f"the {phrase}{outer}"
+
+
+def _element(part: Part) -> str:
+    if part.kind == "unknown":
+        return f"element <{part.value}>"
+    if part.kind != "role":
+        return _ELEMENTS[part.kind].format(_quoted(part.value))
+    role = _ROLES.get(str(part.value), str(part.value))
+    return f"{_quoted(part.options['name'])} {role}" if "name" in part.options else role
+
+
+def _filters(part: Part) -> str:
+    words = [f" {word} {_quoted(part.options[key])}"
+             for key, word in (("has_text", "with"), ("has_not_text", "without")) if key in part.options]  # fmt: skip
+    words += [
+        f" {word} {of_locator(inner)}" for inner, word in ((part.has, "with"), (part.has_not, "without")) if inner
+    ]
+    return "".join(words)
+
+
+def _quoted(value: object) -> str:
+    return f'"{value}"' if isinstance(value, str) and value.isprintable() else show(value)
+
+
+def of_action(action: Action) -> str:
+    it = of_locator(action.locator) if action.locator else "the page"
+    first = action.values[0] if action.values else ""
+    rest = " ".join(map(_quoted, action.values[1:]))
+    match action.kind:
+        case "capture":
+            about = f"{rest} attribute" if rest else str(first).replace("_", " ")
+            asked = f"whether {it} is {about}" if first in ("visible", "enabled", "checked") else f"the {about} of {it}"
+            return f"note {asked} as {placeholder(action.name)}"
+        case "watch":
+            return f"listen for a {first}{f' at {rest}' if rest else ''}"
+        case "dialogs":
+            return f"{first} {'the next dialog' if action.options.get('once') else 'dialogs'} {rest}".strip()
+        case "switch_tab":
+            return "switch to the new tab" if first == -1 else f"switch to the tab at index {first}"
+        case "viewport":
+            return f"resize the window to {first} by {rest}"
+    return _ACTIONS.get(action.kind, f"{action.kind} {{it}}").format(
+        it=it,
+        value=", ".join(map(_quoted, action.values)),
+        bare=first,
+        name=action.name.split(" ")[0],
+        target=of_locator(action.target) if action.target else "",
+    )
+
+
+def of_expectation(expectation: Expectation) -> str:
+    """Empty where the source says it better."""
+    if not is_about_page(expectation) or any(value is False for value in expectation.options.values()):
+        return ""
+    matcher, negated = expectation.matcher, expectation.negated
+    it = placeholder(expectation.subject) if expectation.subject else "the page"
+    if matcher in _STATES:
+        verb = f"{'is not' if negated else 'is'} {_STATES[matcher]}".strip()
+    else:
+        third_person, plain = _VERBS.get(matcher) or (f"has {_PROPERTIES[matcher]}", f"have {_PROPERTIES[matcher]}")
+        verb = f"does not {plain}" if negated else third_person
+    expected = "" if expectation.expected is None else _quoted(expectation.expected)
+    words = [of_locator(expectation.locator) if expectation.locator else it, verb, expectation.argument, expected]
+    return " ".join(filter(None, words))

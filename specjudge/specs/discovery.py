@@ -1,0 +1,62 @@
+"""Finding the spec files of a project."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from specjudge.config import Config
+from specjudge.domain.errors import UsageError
+from specjudge.domain.vocabulary import Text
+from specjudge.specs.globs import covers, fixed_folder
+from specjudge.specs.playwright_config import PlaywrightConfig
+
+_SCRIPT = re.compile(r"(?<!\.d)\.[cm]?[jt]sx?$")
+_SPEC = re.compile(r"\.(spec|test)\.[cm]?[jt]sx?$")
+_OTHER_RUNNER = re.compile(r"""(from|require\()\s*["'](vitest|@jest/globals|node:test|bun:test|mocha|ava)["']""")
+_IMPORTS_TEST = re.compile(r"playwright|\b(import|const)\s*\{[^}]*[tT]est\b|\bimport\s+test\b|\(\s*\{[^}]*\bpage\b")
+
+
+def find_specs(config: Config, playwright: PlaywrightConfig) -> list[str]:
+    """Paths relative to the project, sorted."""
+    root = config.root.resolve()
+    test_dir = playwright.test_dir if playwright.test_dir and (root / playwright.test_dir).is_dir() else "."
+    of_pages = [pattern for page in config.pages.values() for pattern in page.specs]
+    found: set[str] = set()
+    for written in (*(config.specs or [test_dir]), *of_pages):
+        pattern = Path(os.path.relpath(root / written, root)).as_posix()
+        start = root / (pattern if (root / pattern).exists() else fixed_folder(pattern))
+        if not start.resolve().is_relative_to(root):
+            raise UsageError(f"The specs in {written} are outside the project. Move specjudge.toml up to hold them.")
+        if not start.exists():
+            raise UsageError(f"specs names {written}, which does not exist in {root}.")
+        for file in [start] if start.is_file() else _scripts_under(start, root):
+            path = file.relative_to(root).as_posix()
+            is_spec = file == start or _SPEC.search(path) or _matches(playwright.test_match or (), path)
+            if is_spec and covers(pattern, path):
+                found.add(path)
+    return sorted(found)
+
+
+def is_for_another_runner(text: str) -> bool:
+    """A unit test: it imports another runner, or takes `test` from nowhere, as Jest's do."""
+    return bool(_OTHER_RUNNER.search(text)) or not _IMPORTS_TEST.search(text)
+
+
+def _scripts_under(start: Path, root: Path) -> Iterator[Path]:
+    for folder, inner, names in os.walk(start):
+        inner[:] = [name for name in inner if name != "node_modules" and not name.startswith(".")]
+        for name in filter(_SCRIPT.search, names):
+            file = Path(folder, name)
+            if not name.startswith(".") and file.is_file() and file.resolve().is_relative_to(root):
+                yield file
+
+
+def _matches(patterns: tuple[Text, ...], path: str) -> bool:
+    for pattern in patterns:
+        try:
+            if covers(f"**/{pattern}", path) if isinstance(pattern, str) else re.search(pattern.source, f"/{path}"):
+                return True
+        except re.error:
+            continue  # JavaScript syntax that Python lacks; the usual names still match
+    return False
