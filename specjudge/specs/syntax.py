@@ -20,6 +20,11 @@ WRAPPERS = frozenset(
      "instantiation_expression"}
 )  # fmt: skip
 
+# The most used fields, which stand at a fixed place when their node has just two children.
+_PLACES = {
+    "function": ("call_expression", 0), "arguments": ("call_expression", 1), "object": ("member_expression", 0),
+    "property": ("member_expression", 1), "key": ("pair", 0), "value": ("pair", 1),
+}  # fmt: skip
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,6})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
 _CONTROLS = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
 
@@ -62,6 +67,12 @@ class Node:
         return found
 
     def __getitem__(self, field: str) -> Node:
+        if (
+            (place := _PLACES.get(field))
+            and place[0] == self.type
+            and len(children := self._children or self.children) == 2
+        ):
+            return children[place[1]]
         if (found := self.get(field)) is None:
             raise MalformedError(self)
         return found

@@ -15,11 +15,11 @@ from specjudge.planning.rules.values import (
     Capture,
     Function,
     Loc,
+    Obj,
     Page,
     Unknown,
     Value,
     is_text,
-    known_fields,
 )
 
 if TYPE_CHECKING:
@@ -124,23 +124,19 @@ def _action(walk: Walk, locator: Loc, it: Call) -> Action:
         if (drop := locators.of_subject(given, "the target")) is None:
             raise UntypedError("where to drop can't be worked out from the source")
         target = locators.typed(names, drop)
+    elif kind == "select" and isinstance(given, Obj):
+        if len(by := options.checked(given, ("label", "value", "index"))) != 1:
+            raise UntypedError("the rules don't know this form of selectOption")
+        chosen |= by
+        values = tuple(wanted if isinstance(wanted, int) else names.string(wanted) for wanted in by.values())
     elif takes_value:
         several = kind in ("select", "upload") and isinstance(given, Array) and given.items is not None
         items = (given.items or ()) if several and isinstance(given, Array) else (given,)
-        items = tuple(map(_choice, items)) if kind == "select" else items
         if not items or not all(map(is_text, items)):
             raise UntypedError(f"the rules don't know this form of {it.name}")
         values = tuple(map(names.string, items))
     element = locators.typed(names, locator)
     return Action(kind=kind, locator=element, values=values, options=options.typed(names, chosen), target=target)
-
-
-def _choice(option: Value) -> Value:
-    """A step picks by value or label alike. Only among numbers is one likely to be taken for the other."""
-    fields = known_fields(option) or {}
-    if len(fields) == 1 and (wanted := fields.get("label", fields.get("value"))) is not None:
-        return option if isinstance(wanted, str) and wanted.isdecimal() else wanted
-    return option
 
 
 def _read(walk: Walk, locator: Loc, it: Call) -> Value:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, get_args
 
 from specjudge.domain.vocabulary import Captured, ElementMatcher, Expectation, Expected, ValueMatcher
-from specjudge.planning.rules import locators, options, unread
+from specjudge.planning.rules import locators, options, seeding, unread
 from specjudge.planning.rules.drafts import Draft, Names, shorten
 from specjudge.planning.rules.extents import Extent
 from specjudge.planning.rules.options import UntypedError
@@ -26,6 +26,7 @@ from specjudge.planning.rules.values import (
     Obj,
     Page,
     Regex,
+    Store,
     Unknown,
     Value,
     is_number,
@@ -52,8 +53,6 @@ _OF_NODE = {
     "assert": "toBeTruthy", "ok": "toBeTruthy", "strict": "toBeTruthy", "strictEqual": "toBe", "match": "toMatch",
     "deepStrictEqual": "toEqual", "notStrictEqual": "not toBe", "doesNotMatch": "not toMatch",
 }  # fmt: skip
-_CHECKS = re.compile("expect|assert|verif|check|ensure|validat|should|confirm", re.IGNORECASE)
-_SETS_UP = re.compile("seed|create|set_?up|sign_?(in|out)|log_?(in|out)|insert|reset|restore|clean", re.IGNORECASE)
 
 
 def begin(api: ExpectApi, it: Call) -> Assertion:
@@ -65,7 +64,7 @@ def begin(api: ExpectApi, it: Call) -> Assertion:
 def call_static(api: ExpectApi, it: Call) -> Value:
     given = known_fields(it.arg(0))
     if it.name == "extend":
-        return replace(api, custom=api.custom | frozenset(given or ()))
+        return replace(api, custom=api.custom | (given or {}))
     if it.name == "configure" and given is not None:
         return replace(api, soft=given.get("soft", api.soft) is True, timeout=given.get("timeout", api.timeout))
     if it.name == "configure":
@@ -74,7 +73,7 @@ def call_static(api: ExpectApi, it: Call) -> Value:
 
 
 def merge(it: Call) -> ExpectApi:
-    return ExpectApi(custom=frozenset(n for api in it.args if isinstance(api, ExpectApi) for n in api.custom))
+    return ExpectApi(custom={n: f for api in it.args if isinstance(api, ExpectApi) for n, f in api.custom.items()})
 
 
 def of_node(walk: Walk, path: str, it: Call) -> Value:
@@ -120,6 +119,8 @@ def _add_clause(walk: Walk, assertion: Assertion, it: Call) -> None:
     is_of_page = it.name in _OF_ELEMENTS or it.name in ("toHaveURL", "toHaveTitle")
     if is_of_page or it.name == "toHaveScreenshot":
         walk.needs_await(it.node)
+    if isinstance(own_matcher := assertion.api.custom.get(it.name), Function):
+        walk.reached[own_matcher.node] = None
     draft = Draft("clause", it.node, soft=assertion.api.soft)
     try:
         if not assertion.plain or it.name in assertion.api.custom:
@@ -127,9 +128,8 @@ def _add_clause(walk: Walk, assertion: Assertion, it: Call) -> None:
         draft.expectation = (_of_page if is_of_page else _of_value)(walk, assertion, it)
     except UntypedError as error:
         unread.gap(walk, it, "value", str(error))
-        draft.literals = unread.literals_in(
-            [subject] if _is_literal(subject) and not _is_literal(*it.args) else it.args
-        )
+        is_reversed = _is_literal(subject) and not _is_literal(*it.args)
+        draft.literals = unread.literals_in([subject] if is_reversed else it.args)
     walk.add(draft)
 
 
@@ -210,9 +210,9 @@ def _of_value(walk: Walk, assertion: Assertion, it: Call) -> Expectation:
         raise UntypedError("this compares only values that the test itself wrote")
     if name not in _OF_VALUES:
         raise UntypedError(f"the rules don't know {it.name}")
-    if isinstance(subject, Derived) and subject.inverted:
-        if name == "toBeTruthy" or (name == "toBe" and isinstance(wanted, bool)):
-            subject, negated = subject.capture, not negated
+    is_yes_or_no = name == "toBeTruthy" or (name == "toBe" and isinstance(wanted, bool))
+    if isinstance(subject, Derived) and subject.inverted and is_yes_or_no:
+        subject, negated = subject.capture, not negated
     if not isinstance(subject, Capture | Unknown | Derived):
         raise UntypedError("the subject is no value from the page")
     expected = None if name == "toBeTruthy" else _expected_of_value(names, it.name, wanted)
@@ -265,13 +265,4 @@ def thrown(walk: Walk, node: Node) -> None:
 
 
 def _belongs_to_setup(walk: Walk, subject: Value, node: Node) -> bool:
-    """Whether this only checks that seeding worked. The seeding's gap then stands for it."""
-    if origin_of(subject) != "outside" or (walk.test and walk.test.contains(node)):
-        return False
-    helpers = " ".join(frame.function.name for frame in walk.frames[1:] if frame.function)
-    if _CHECKS.search(helpers) or not any(draft.kind == "gap" and draft.nature == "setup" for draft in walk.drafts):
-        return False
-    if walk.phase == "before" or _SETS_UP.search(helpers):
-        return True
-    started = any(d.uses_page and (d.phase != "before" or (d.action and d.action.interacts)) for d in walk.drafts)
-    return bool(helpers.strip()) and not started
+    return isinstance(subject, Store) and origin_of(subject) == "outside" and seeding.excuses(walk, node)

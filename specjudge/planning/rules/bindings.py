@@ -13,7 +13,6 @@ from specjudge.planning.rules.values import (
     UNDEFINED,
     Array,
     Assertion,
-    Capture,
     Class,
     ExpectApi,
     Function,
@@ -29,6 +28,7 @@ from specjudge.planning.rules.values import (
     Value,
     as_string,
     derive,
+    holds_code,
     is_primitive,
     origin_of,
 )
@@ -61,27 +61,41 @@ def look_up(walk: Walk, node: Node, scope: Scope) -> Value:
     if not isinstance(value, TestApi):  # its fixtures count only where they are used
         walk.reached.update(dict.fromkeys(origins))
     is_stale = not walk.collector and (owner, name) not in walk.assigned
-    if is_stale and not isinstance(value, TestApi | ExpectApi) and walk.modules.is_changed(node.file, owner, name):
-        # Another test may have changed it before this one runs.
-        value = Unknown(name, origin_of(value))
-        walk.write(owner, name, value)
+    if is_stale and not isinstance(value, TestApi | ExpectApi):
+        value = _as_another_test_left_it(walk, node, owner)
+    return value
+
+
+def _as_another_test_left_it(walk: Walk, node: Node, owner: Scope) -> Value:
+    name, value = node.text, owner.fields[node.text]
+    declaration = next(iter((owner.origins or {}).get(name, ())), None)
+    is_variable = declaration is not None and declaration.text.startswith(("let ", "var "))
+    if is_variable and walk.modules.changes(node.file, name, fields_only=False):
+        stale = derive(name, value)
+        stale.has_code |= value is UNDEFINED
+        walk.write(owner, name, stale)
+        return stale
+    if isinstance(value, Obj | Array) and walk.modules.changes(node.file, name, fields_only=True):
+        blur(walk, value)
+        walk.assigned.add((owner, name))
     return value
 
 
 def changes(file: SourceFile, name: str, *, fields_only: bool) -> bool:
-    """Whether some function in the file assigns to this variable, or into it."""
+    """Whether some function in the file assigns into this variable; or, without `fields_only`, to it."""
     after = r"[\w.!\[\]'\"]*\s*([-+*/|&?]*=(?![=>])|\+\+|--)|[\w.]*\.(" + "|".join(MUTATORS) + r")\("
     pattern = rf"(?<![\w.$]){re.escape(name)}\b" + (f"(?={after})" if fields_only else "")
     for node in file.matches(re.compile(pattern.encode())):
-        target = node
+        target, is_field = node, False
         while target.parent and (target.parent.type in _PATTERNS or target.parent.get("object") is target):
             target = target.parent
+            is_field |= target.type not in _PATTERNS
         holder = target.holder
         if holder.type == "call_expression" and (method := target.get("property")):
-            is_change = method.text in MUTATORS
+            is_change = fields_only and method.text in MUTATORS
         else:
             assigns = holder.type in _ASSIGNMENTS and holder["left"].contains(target)
-            is_change = (assigns or holder.type == "update_expression") and not (fields_only and target is node)
+            is_change = (assigns or holder.type == "update_expression") and fields_only == is_field
         if is_change and node.type in _NAMES and any(outer.type in FUNCTIONS for outer in node.ancestors()):
             return True
     return False
@@ -97,8 +111,8 @@ def bind(walk: Walk, pattern: Node, value: Value, scope: Scope, declaration: Nod
             return
         scope.fields[pattern.text] = value
         if scope.origins is not None:
-            is_code = isinstance(value, Function) and declaration.contains(value.node)
-            scope.origins[pattern.text] = (*([] if is_code else [declaration]), *walk.reached)
+            has_code = isinstance(value, Function) and declaration.contains(value.node)
+            scope.origins[pattern.text] = (*([] if has_code else [declaration]), *walk.reached)
     elif kind in ("assignment_pattern", "object_assignment_pattern"):
         bind(walk, pattern["left"], or_default(walk, value, pattern["right"], scope), scope, declaration)
     elif kind == "object_pattern":
@@ -132,9 +146,9 @@ def _name(walk: Walk, value: Value, name: str) -> None:
     """A placeholder is named after the first variable that holds its value."""
     if isinstance(value, Function):
         value.name = value.name or name
-    elif isinstance(value, Unknown | Generated | Capture) and not value.named:
-        if not isinstance(value, Unknown) or (value.born > walk.born and not value.path):
-            value.label, value.named = name, True
+    elif isinstance(value, Generated | Unknown) and not value.named:
+        is_shared = isinstance(value, Unknown) and (value.born < walk.born or value.path)
+        value.label, value.named = value.label if is_shared else name, True
 
 
 def _bind_fields(walk: Walk, pattern: Node, value: Value, scope: Scope, declaration: Node | None) -> None:
@@ -181,7 +195,7 @@ def _as_key(value: Value) -> str | None:
 def member(walk: Walk, owner: Value, key: str | None, node: Node) -> Value:
     """`key` is None where it can't be worked out."""
     if key is None:
-        return Unknown(node.text, origin_of(owner))
+        return derive(node.text, owner)
     match owner:
         case Unknown():
             return owner.member(key)
@@ -221,13 +235,15 @@ def _field(walk: Walk, owner: Obj | Class, key: str, node: Node) -> Value:
         return value
     found = classes.inherited(walk, owner, key, node)
     if found is UNDEFINED and (OPEN in owner.fields or key in ("constructor", "toString", "hasOwnProperty")):
-        found = Unknown(node.text, origin_of(owner))
+        found = derive(node.text, owner.fields.get(OPEN))
+        found.origin = origin_of(owner)
         walk.write(owner, key, found)
     return found
 
 
 def set_member(walk: Walk, owner: Value, key: str | None, value: Value, node: Node) -> None:
     if isinstance(owner, Array):
+        owner.has_code |= holds_code(value)
         walk.write(owner, ITEMS, None)
     elif isinstance(owner, Obj) and key is not None and (setter := classes.method(owner.cls, f"set {key}", owner)):
         walk.invoke(setter, [value], node)
@@ -240,6 +256,7 @@ def set_member(walk: Walk, owner: Value, key: str | None, value: Value, node: No
 def blur(walk: Walk, owner: Store) -> None:
     """Any field of it may have been assigned to."""
     for key, old in list(owner.fields.items()):
-        walk.write(owner, key, None if key == ITEMS else Unknown(key, origin_of(old)))
+        if not isinstance(old, Function):
+            walk.write(owner, key, None if key == ITEMS else derive(key, old))
     if isinstance(owner, Obj):
         walk.write(owner, OPEN, True)

@@ -25,6 +25,7 @@ from specjudge.planning.rules.values import (
     Value,
     concatenate,
     derive,
+    holds_code,
     is_number,
     is_primitive,
     is_vague,
@@ -164,6 +165,8 @@ def call_method(walk: Walk, owner: Value, it: Call) -> Value:
 
 def _is_on_data(owner: Unknown, it: Call) -> bool:
     """Whether this is a method of a string, list or response, rather than a client's of the same name."""
+    if owner.has_code and it.node.holder.type in ("await_expression", "expression_statement", "return_statement"):
+        return it.name in _ITERATORS and isinstance(it.arg(0), Function)
     if it.name in _ITERATORS and isinstance(it.arg(0), Function | Unknown):
         return it.node.holder.type != "await_expression" or it.name in ("map", "forEach")
     if it.node.holder.type == "await_expression":
@@ -186,7 +189,7 @@ def _pure(walk: Walk, owner: Value, it: Call) -> Value:
     named = [value for value in it.args if isinstance(value, Unknown) and it.name in _ITERATORS]
     if named and not _PURE_NAMES.match(named[0].path):
         return unread.call(walk, owner, Call(it.node, named[0].label, it.args))
-    return derive(it.node.text, owner, *it.args, *results)
+    return derive(it.node.text, owner, *(arg for arg in it.args if not isinstance(arg, Function)), *results)
 
 
 def _of_string(text: str, it: Call) -> Value:
@@ -209,6 +212,7 @@ def _of_array(walk: Walk, array: Array, it: Call) -> Value:
     if it.name in bindings.MUTATORS:
         spread = any(isinstance(arg, Unknown) and arg.path == "..." for arg in it.args)
         grown = Array([*items, *it.args]).items if it.name == "push" and items is not None and not spread else None
+        array.has_code |= it.name != "sort" and holds_code(*it.args)
         walk.write(array, ITEMS, grown)
     elif items is None:
         pass
@@ -234,4 +238,6 @@ def _collected(it: Call, items: tuple[Value, ...], results: list[Value]) -> Valu
             unread.was_for_its_effect(result)
         return UNDEFINED
     kept = [truth(result) for result in results]
-    return Array(None if None in kept else [item for item, keep in zip(items, kept, strict=True) if keep])
+    if None in kept:
+        return derive(it.node.text, *items)
+    return Array([item for item, keep in zip(items, kept, strict=True) if keep])

@@ -15,8 +15,10 @@ from specjudge.planning.rules import (
     functions,
     locators,
     pages,
+    statements,
     unread,
 )
+from specjudge.planning.rules.extents import Extent
 from specjudge.planning.rules.values import (
     UNDEFINED,
     Array,
@@ -37,9 +39,8 @@ from specjudge.planning.rules.values import (
     derive,
     either,
     is_nullish,
-    origin_of,
 )
-from specjudge.specs.syntax import Node
+from specjudge.specs.syntax import FUNCTIONS, Node
 
 if TYPE_CHECKING:
     from specjudge.planning.rules.walk import Walk
@@ -54,7 +55,9 @@ def spread_out(walk: Walk, parent: Node, scope: Scope) -> list[Value]:
         elif isinstance(spread := walk.evaluate(node.first, scope), Array) and spread.items is not None:
             values += spread.items
         else:
-            values.append(Unknown(node.text, origin_of(spread), path="..."))
+            rest = derive(node.text, spread)
+            rest.path = "..."
+            values.append(rest)
     return values
 
 
@@ -66,7 +69,7 @@ def evaluate_call(walk: Walk, node: Node, scope: Scope) -> Value:
 
 
 def _arguments(walk: Walk, node: Node, scope: Scope) -> list[Value]:
-    if (arguments := node.get("arguments")) is None:
+    if (arguments := node["arguments"] if node.type == "call_expression" else node.get("arguments")) is None:
         return []
     if arguments.type == "template_string":
         return [derive(node.text, walk.evaluate(arguments, scope))]
@@ -139,7 +142,7 @@ def _call_method(walk: Walk, owner: Value, it: Call) -> Value:
             return unread.call(walk, owner, Call(it.node, it.name, [owner, *it.args]))
         case Unknown() if isinstance(owner.fields.get(it.name), Function):
             return call_value(walk, owner.fields[it.name], it)
-        case Unknown() if locators.is_meant_for_one(owner, it):
+        case Unknown(has_code=False) if locators.is_meant_for_one(owner, it):
             return locators.call(walk, locators.unknown(owner), it)
     return builtins.call_method(walk, owner, it)
 
@@ -162,12 +165,17 @@ def call_value(walk: Walk, callee: Value, it: Call) -> Value:
 
 
 def _caught(walk: Walk, node: Node, promise: Node, scope: Scope) -> Value:
-    def attempt() -> Value:
+    """`promise.catch(handler)`, as a `try`."""
+    handler = node["arguments"].children[-1].bare if node["arguments"].children else node
+    rethrows = handler.type in FUNCTIONS and statements.always_throws(handler["body"])
+    with walk.uncertain(Extent("block", node, optional=not rethrows), "errors here are caught", if_used=True):
         value = events.settle(walk, walk.evaluate(promise, scope), node)
-        handlers = _arguments(walk, node, scope)
-        return either(node.text, value, *(walk.call(h, Call(node, "catch", [Unknown("error")])) for h in handlers))
-
-    return walk.maybe(node, "errors here are caught", attempt)
+        *on_success, on_error = _arguments(walk, node, scope) or [UNDEFINED]
+        for callback in on_success:
+            value = walk.call(callback, Call(node, "then", [value]))
+        with walk.uncertain(Extent("catch" if rethrows else "block", node, optional=True)):
+            fallback = walk.call(on_error, Call(node, "catch", [Unknown("error", explained=True)]))
+    return value if rethrows else either(node.text, value, fallback)
 
 
 def _call_super(walk: Walk, node: Node, name: str, scope: Scope) -> Value:

@@ -22,6 +22,7 @@ from specjudge.planning.rules.values import (
     as_string,
     is_primitive,
 )
+from specjudge.specs.constants import PROJECT
 from specjudge.specs.syntax import Node
 
 Phase = Literal["before", "body", "after"]
@@ -101,7 +102,7 @@ class Names:
         if isinstance(value, Template):
             return "".join(self.string(part, url=url and index == 0) for index, part in enumerate(value.parts))
         if is_primitive(value):
-            text = as_string(value)
+            text = as_string(value).replace(f"/{PROJECT}/", "")
             return self.unknown(text) if "⟦" in text else text
         if value is BASE_URL and url:
             return ""

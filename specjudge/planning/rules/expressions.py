@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from specjudge.planning.rules import bindings, calls, classes, events, operators
 from specjudge.planning.rules.values import (
+    ITEMS,
     OPEN,
     UNDEFINED,
     Array,
@@ -20,7 +21,6 @@ from specjudge.planning.rules.values import (
     derive,
     is_nullish,
     is_primitive,
-    origin_of,
 )
 from specjudge.specs.syntax import FUNCTIONS, WRAPPERS, Node, number_value, string_value, template_parts, unescape
 
@@ -54,7 +54,10 @@ def _regex(walk: Walk, node: Node, scope: Scope) -> Value:
 
 def _array(walk: Walk, node: Node, scope: Scope) -> Value:
     items = calls.spread_out(walk, node, scope)
-    return Array(None if any(isinstance(item, Unknown) and item.path == "..." for item in items) else items)
+    array = Array(items)
+    if any(isinstance(item, Unknown) and item.path == "..." for item in items):
+        array.fields[ITEMS] = None
+    return array
 
 
 def _object(walk: Walk, node: Node, scope: Scope) -> Value:
@@ -81,7 +84,7 @@ def _object(walk: Walk, node: Node, scope: Scope) -> Value:
             if is_primitive(value):
                 continue
         if key is None:  # any field so far may have been replaced
-            fields.update({name: Unknown(name, origin_of(old)) for name, old in fields.items()})
+            fields.update({name: derive(name, old) for name, old in fields.items()})
             key, value = OPEN, derive(entry.text, value)
         fields[key] = value
     return made

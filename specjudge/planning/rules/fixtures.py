@@ -6,6 +6,7 @@ import posixpath
 from collections.abc import Callable
 
 from specjudge.domain.check import Use
+from specjudge.planning.rules import seeding
 from specjudge.planning.rules.declarations import Declaration, overridden
 from specjudge.planning.rules.drafts import head_of
 from specjudge.planning.rules.values import (
@@ -21,6 +22,7 @@ from specjudge.planning.rules.values import (
     Page,
     Unknown,
     Value,
+    either,
     is_nullish,
     known_fields,
 )
@@ -125,9 +127,9 @@ class Fixtures:
         while remaining and not isinstance(remaining[0].value, Function):
             fixture = remaining.pop(0)
             walk.reached.update(dict.fromkeys(fixture.sources))
-            if isinstance(fixture.value, Unknown) and fixture.value.path and fixture.name not in _OPTIONS:
-                if not fixture.value.path.startswith("process.env."):
-                    walk.gap("setup", f"the {fixture.name} fixture can't be read", fixture.node)
+            path = fixture.value.path if isinstance(fixture.value, Unknown) else ""
+            if path and not path.startswith("process.env.") and fixture.name not in _OPTIONS:
+                walk.gap("setup", f"the {fixture.name} fixture can't be read", fixture.node)
             self._keep(fixture, fixture.value, explained=False)
         if remaining:
             self._run_fixture(remaining[0], lambda: self._set_up(remaining[1:], run))
@@ -136,27 +138,28 @@ class Fixtures:
 
     def _run_fixture(self, fixture: Fixture, rest: Callable[[], None]) -> None:
         walk, start = self._walk, len(self._walk.drafts)
+        offered: list[Value] = []
 
-        def use(args: list[Value]) -> Value:
+        def go_on(value: Value) -> None:
             nonlocal start
-            value = args[0] if args else UNDEFINED
-            if fixture in self._values:
-                return UNDEFINED
             extents, nesting, walk.extents, walk.nesting = walk.extents, walk.nesting, [], 0
-            if any(extent.optional for extent in extents) and not isinstance(value, Page):
-                value = Unknown(fixture.name, "page")  # another branch may give another
             self._keep(fixture, value, explained=self._mark(fixture, start))
             rest()
             walk.extents, walk.nesting, walk.phase, start = extents, nesting, "after", len(walk.drafts)
+
+        def use(args: list[Value]) -> Value:
+            offered.append(args[0] if args else UNDEFINED)
+            # Inside a callback or a branch, the test would be taken for a part of that.
+            is_plain = len(walk.frames) == 1 and not any(e.optional or e.repeats for e in walk.extents)
+            if is_plain and fixture not in self._values:
+                go_on(either(fixture.name, *offered))
             return UNDEFINED
 
-        if isinstance(fixture.value, Function):
-            walk.invoke(
-                fixture.value, [self.arguments(fixture.value, fixture), Native(use), Handle("info")], fixture.node
-            )
+        if isinstance(function := fixture.value, Function):
+            walk.invoke(function, [self.arguments(function, fixture), Native(use), Handle("info")], fixture.node)
         if fixture not in self._values:
-            walk.gap("setup", f"what the {fixture.name} fixture gives can't be worked out", fixture.node)
-            use([Unknown(fixture.name, "page")])
+            walk.gap("setup", f"where the {fixture.name} fixture hands over to the test is not followed", fixture.node)
+            go_on(either(fixture.name, *offered) if offered else Unknown(fixture.name, "page"))
         self._mark(fixture, start)
 
     def _mark(self, fixture: Fixture, start: int) -> bool:
@@ -164,7 +167,7 @@ class Fixtures:
         walk = self._walk
         if len(walk.drafts) == start:
             return False
-        walk.fold_setup(start, fixture.node, f"the {fixture.name} fixture works outside the page")
+        seeding.fold(walk, start, fixture.node, "", f"the {fixture.name} fixture works outside the page")
         if all(draft.kind != "gap" for draft in walk.drafts[start:]):
             reason = f"the {fixture.name} fixture does more than construct a value; its steps are listed"
             walk.gap("value", reason, fixture.node, head_of(fixture.node))

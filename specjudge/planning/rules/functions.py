@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from specjudge.planning.rules import bindings, classes, loops, statements, unread
+from specjudge.planning.rules import bindings, classes, loops, seeding, statements, unread
 from specjudge.planning.rules.extents import Extent, TooComplexError
 from specjudge.planning.rules.values import (
     UNDEFINED,
@@ -15,6 +15,7 @@ from specjudge.planning.rules.values import (
     Scope,
     Unknown,
     Value,
+    derive,
     either,
     within,
 )
@@ -66,7 +67,7 @@ def call_helper(walk: Walk, function: Function, args: list[Value], site: Node) -
     start = len(walk.drafts)
     result = invoke(walk, function, args, site)
     if len(walk.drafts) > start:
-        walk.fold_setup(start, site, f"{function.name or 'this'} works outside the page")
+        seeding.fold(walk, start, site, function.name, f"{function.name or 'this'} works outside the page")
         if function.node.has_token("async"):
             walk.needs_await(site)
             unread.mark_if_held(walk, site, start)
@@ -116,7 +117,7 @@ def _bind_parameters(walk: Walk, node: Node, args: list[Value], scope: Scope) ->
         elif pattern.type != "this":
             value = args[index] if index < len(args) else UNDEFINED
             if _has_spread(args[: index + 1]):
-                value = Unknown(pattern.text, "page")
+                value = derive(pattern.text, *args)
             elif default := parameter.get("value"):
                 value = bindings.or_default(walk, value, default, scope)
             if pattern.type == "identifier" and scope.origins is None:

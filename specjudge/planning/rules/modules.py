@@ -15,16 +15,19 @@ from specjudge.planning.rules.extents import TooComplexError
 from specjudge.planning.rules.values import (
     OPEN,
     UNDEFINED,
+    Array,
     Call,
     ExpectApi,
     Handle,
     Imported,
     Obj,
     Scope,
-    Store,
     TestApi,
     Unknown,
     Value,
+    derive,
+    holds_code,
+    unknown_code,
 )
 from specjudge.specs.constants import PROJECT
 from specjudge.specs.imports import Sources
@@ -47,7 +50,7 @@ class Module:
     collector: Collector
     exports: dict[str, str | Imported] = field(default_factory=dict)  # to the name in its scope
     stars: list[Imported] = field(default_factory=list)
-    changed: dict[str, bool] = field(default_factory=dict)
+    changes: dict[tuple[str, bool], bool] = field(default_factory=dict)
 
 
 class Modules:
@@ -102,18 +105,11 @@ class Modules:
             self._globals[path] = Unknown(path, path=path)
         return self._globals[path]
 
-    def is_changed(self, file: SourceFile, scope: Scope, name: str) -> bool:
-        """Whether a shared variable may have been changed by another test."""
-        origins = (scope.origins or {}).get(name, ())
-        is_variable = bool(origins) and origins[0].text.startswith(("let", "var"))
-        value = scope.fields[name]
-        if not is_variable and not isinstance(value, Store):
-            return False
-        key = f"{name} {is_variable}"
-        changed = self._by_file[file].changed
-        if key not in changed:
-            changed[key] = bindings.changes(file, name, fields_only=not is_variable)
-        return changed[key]
+    def changes(self, file: SourceFile, name: str, *, fields_only: bool) -> bool:
+        known = self._by_file[file].changes
+        if (name, fields_only) not in known:
+            known[name, fields_only] = bindings.changes(file, name, fields_only=fields_only)
+        return known[name, fields_only]
 
     def load(self, walk: Walk, node: Node, specifier: str) -> Module | None:
         if (path := self.sources.resolve(node.file.path, specifier)) is None:
@@ -144,12 +140,13 @@ class Modules:
 
     def imported(self, walk: Walk, wanted: Imported, seen: tuple[Imported, ...] = ()) -> Found:
         if wanted in seen or len(seen) > MAX_IMPORT_DEPTH:
-            return Unknown(wanted.name), ()
+            return unknown_code(wanted.name), ()
         if (module := self.load(walk, wanted.node, wanted.specifier)) is None:
-            return self._from_package(wanted), ()
+            is_refused = self.sources.resolve(wanted.node.file.path, wanted.specifier) is not None
+            return unknown_code(wanted.name) if is_refused else self._from_package(wanted), ()
         if wanted.name == "*":
             return self._namespace(module, wanted), ()
-        return self._export(walk, module, wanted.name, (*seen, wanted)) or (Unknown(wanted.name), ())
+        return self._export(walk, module, wanted.name, (*seen, wanted)) or (unknown_code(wanted.name), ())
 
     def _export(self, walk: Walk, module: Module, name: str, seen: tuple[Imported, ...]) -> Found | None:
         local = module.exports.get(name)
@@ -157,9 +154,14 @@ class Modules:
         if isinstance(value, Imported):
             return self.imported(walk, value, seen)
         if isinstance(local, str) and local in module.scope.fields:
-            if not isinstance(value, TestApi) and self.is_changed(module.file, module.scope, local):
-                value = Unknown(name)
-            return value, (module.scope.origins or {}).get(local, ())
+            origins = (module.scope.origins or {}).get(local, ())
+            is_variable = bool(origins) and origins[0].text.startswith(("let ", "var "))
+            is_data = isinstance(value, Array) or (isinstance(value, Obj) and not holds_code(value))
+            if (is_variable and self.changes(module.file, local, fields_only=False)) or (
+                is_data and self.changes(module.file, local, fields_only=True)
+            ):
+                value = derive(name, value)  # the module's own functions change it
+            return value, origins
         common = _common_exports(module)
         if not module.exports and (name == "default" or (isinstance(common, Obj) and name in common.fields)):
             found = common.fields[name] if isinstance(common, Obj) and name in common.fields else common

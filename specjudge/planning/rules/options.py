@@ -11,8 +11,8 @@ from specjudge.domain.vocabulary import Options
 from specjudge.planning.rules.drafts import Names
 from specjudge.planning.rules.values import Array, Regex, Unknown, Value, is_number, is_text, known_fields
 
-_TEXTS = frozenset({"name", "description", "hasText", "hasNotText"})
-_NUMBERS = frozenset({"timeout", "delay", "clickCount", "level", "ratio"})
+_TEXTS = frozenset({"name", "description", "hasText", "hasNotText", "label", "value"})
+_NUMBERS = frozenset({"timeout", "delay", "clickCount", "level", "ratio", "index"})
 _WORDS = frozenset({"button", "waitUntil", "state"})
 _POINTS = frozenset({"position", "sourcePosition", "targetPosition"})
 

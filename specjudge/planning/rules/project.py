@@ -1,9 +1,12 @@
 """A project's spec files to checks with plans."""
 
+import gc
 import json
 import posixpath
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from specjudge.config import Config, read_text
@@ -57,7 +60,8 @@ def read_project(config: Config, *, lenient: bool = False) -> Project:
     for path in find_specs(config, project.playwright):
         spec = _Spec(path, config, project, modules, lenient=lenient)
         try:
-            spec.read()
+            with _collecting_once():
+                spec.read()
         except (UsageError, TooComplexError, RecursionError) as error:
             (project.notes if lenient else problems).append(_refusal(path, error))
         problems += [f"{path}:{line}: {message}" for line, message in sorted(set(spec.problems))]
@@ -65,6 +69,19 @@ def read_project(config: Config, *, lenient: bool = False) -> Project:
         raise UsageError("\n".join(problems))
     project.notes += modules.notes
     return project
+
+
+@contextmanager
+def _collecting_once() -> Iterator[None]:
+    """Left to itself, Python's collector scans the growing trees and plans again and again: a third of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.collect(0)
+        if was_enabled:
+            gc.enable()
 
 
 def _refusal(path: str, error: Exception) -> str:

@@ -138,7 +138,7 @@ def _try(walk: Walk, node: Node, scope: Scope) -> Leave | None:
     before = [extent.optional for extent in walk.extents]
     if handler := node.get("handler"):
         # A catch that always throws again forgives nothing.
-        rethrows = _always_throws(handler["body"])
+        rethrows = always_throws(handler["body"])
         with walk.uncertain(Extent("block", node, optional=not rethrows), "errors in this block are caught"):
             leave = walk.execute(node["body"], scope)
         inner = walk.scope_in(scope)
@@ -160,7 +160,7 @@ def _try(walk: Walk, node: Node, scope: Scope) -> Leave | None:
     return leave
 
 
-def _always_throws(block: Node) -> bool:
+def always_throws(block: Node) -> bool:
     ends_so = bool(block.children) and block.children[-1].type == "throw_statement"
     exits = ("return_statement", "break_statement", "continue_statement")
     return ends_so and not any(node.type in exits for node in block.descendants())

@@ -34,8 +34,9 @@ _WAITS = ("wait_url", "wait_load", "wait_for", "await_watched", "switch_tab")
 
 
 def call(walk: Walk, callee: Value, it: Call) -> Unknown:
-    origin = origin_of(callee, *it.args)
-    asserts = _ASSERTS.match(it.name) is not None
+    may_be_own = isinstance(callee, Unknown) and callee.has_code
+    origin = "page" if may_be_own else origin_of(callee, *it.args)
+    asserts = may_be_own or _ASSERTS.match(it.name) is not None
     if origin == "page":
         result = gap(walk, it, "act", f"{it.name or 'this'} can't be read, and may drive the page", "page")
     else:
@@ -55,6 +56,7 @@ def gap(walk: Walk, it: Call, nature: Nature, reason: str, origin: Origin = "val
     result = Unknown(it.node.text, origin, explained=walk.collector is None)
     result.call = walk.gap(nature, reason, it.node)
     result.callbacks = callbacks_in(it.args)
+    result.has_code = walk.collector is not None and bool(result.callbacks)  # such as `debounce(helper)`
     for callback in result.callbacks:
         if walk.collector is None or loops.mentions_tests(callback.node):
             descend(walk, callback, it.node, Unknown("argument", "page" if nature == "act" else origin, explained=True))

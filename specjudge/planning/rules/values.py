@@ -64,7 +64,7 @@ class Scope(Store):
 
 
 class Unknown(Store):
-    __slots__ = ("call", "callbacks", "element", "explained", "label", "longest", "named", "origin", "path")
+    __slots__ = ("call", "callbacks", "element", "explained", "has_code", "label", "longest", "named", "origin", "path")
 
     def __init__(self, label: str, origin: Origin = "value", *, path: str = "", explained: bool = False) -> None:
         self.fields = {}
@@ -74,6 +74,7 @@ class Unknown(Store):
         self.path = path  # the dotted name of a global or of a package's export, such as `crypto.randomUUID`
         self.explained = explained  # a gap already says where it came from
         self.named = False
+        self.has_code = False  # it may be one of the project's functions or page objects, and so hide assertions
         self.call: Draft | None = None  # the gap of the unread call that returned it
         self.callbacks: Sequence[Function] = ()  # those that the call was given
         self.element: Loc | None = None  # of `locator.all()`
@@ -82,7 +83,8 @@ class Unknown(Store):
     def member(self, key: str) -> Value:
         if key not in self.fields:
             path = self.path and f"{self.path}.{key}"
-            self.fields[key] = Unknown(f"{self.label}.{key}", self.origin, path=path, explained=self.explained)
+            inner = self.fields[key] = Unknown(f"{self.label}.{key}", self.origin, path=path, explained=self.explained)
+            inner.has_code = self.has_code
         return self.fields[key]
 
 
@@ -99,10 +101,11 @@ class Obj(Store):
 
 
 class Array(Store):
-    __slots__ = ()
+    __slots__ = ("has_code",)
 
     def __init__(self, items: Sequence[Value] | None) -> None:
         super().__init__({ITEMS: None if items is None or len(items) > MAX_ITEMS else tuple(items)})
+        self.has_code = holds_code(*items or ())  # remembered when its items no longer are
 
     @property
     def items(self) -> tuple[Value, ...] | None:
@@ -238,7 +241,7 @@ class ExpectApi:
     soft: bool = False
     poll: bool = False
     timeout: Value = UNDEFINED
-    custom: frozenset[str] = frozenset()  # matchers from `expect.extend`
+    custom: dict[str, Value] = field(default_factory=dict)  # matchers from `expect.extend`
 
 
 @dataclass(eq=False, slots=True)
@@ -354,17 +357,38 @@ def origin_of(*values: Value) -> Origin:
     return origin
 
 
+def holds_code(*values: Value) -> bool:
+    for value in values:
+        if isinstance(value, Obj):
+            if value.cls is not None or any(isinstance(inner, Function) for inner in within([value], 2)):
+                return True
+        elif isinstance(value, Array | Unknown):
+            if value.has_code:
+                return True
+        elif isinstance(value, Function | Class):
+            return True
+    return False
+
+
+def unknown_code(label: str) -> Unknown:
+    value = Unknown(label)
+    value.has_code = True
+    return value
+
+
 def derive(label: str, *inputs: Value) -> Unknown:
     """What is worked out from these values in a way that the rules don't follow."""
     unknowns = [value for value in inputs if isinstance(value, Unknown)]
-    return Unknown(label, origin_of(*inputs), explained=bool(unknowns) and all(u.explained for u in unknowns))
+    derived = Unknown(label, origin_of(*inputs), explained=bool(unknowns) and all(u.explained for u in unknowns))
+    derived.has_code = holds_code(*inputs)
+    return derived
 
 
 def either(label: str, *choices: Value) -> Value:
     first = choices[0]
     if all(choice is first or (type(choice) is type(first) is str and choice == first) for choice in choices):
         return first
-    merged = Unknown(label, origin_of(*choices))
+    merged = derive(label, *choices)
     if len(numbers := [choice for choice in choices if is_number(choice)]) == len(choices):
         merged.longest = max(numbers)
     return merged

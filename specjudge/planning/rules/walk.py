@@ -40,7 +40,7 @@ T = TypeVar("T")
 
 class Walk:
     def __init__(self, modules: Modules, collector: Collector | None = None, test: Node | None = None) -> None:
-        self.modules = modules
+        self.modules: Modules = modules
         self.collector = collector  # set at a module's top level
         self.test = test
         self.born = next(clock)
@@ -64,13 +64,19 @@ class Walk:
         self._effort = 0
 
     def evaluate(self, node: Node, scope: Scope) -> Value:
-        self._enter(node)
+        self.nesting += 1
+        self._effort += 1
+        if self.nesting > MAX_NESTING:
+            raise TooComplexError(node, f"the code is nested more than {MAX_NESTING} levels deep")
+        if self._effort > MAX_EFFORT:
+            raise TooComplexError(node, f"the code unfolds to more than {MAX_EFFORT:,} expressions")
         value = expressions.EVALUATORS.get(node.type, expressions.unfamiliar)(self, node, scope)
         self.nesting -= 1
         return value
 
     def execute(self, node: Node, scope: Scope) -> Leave | None:
-        self._enter(node)
+        self.nesting += 1
+        self._effort += 1
         leave = statements.execute(self, node, scope)
         self.nesting -= 1
         return leave
@@ -80,14 +86,6 @@ class Walk:
 
     def invoke(self, function: Function, args: list[Value], site: Node) -> Value:
         return functions.invoke(self, function, args, site)
-
-    def _enter(self, node: Node) -> None:
-        self.nesting += 1
-        self._effort += 1
-        if self.nesting > MAX_NESTING:
-            raise TooComplexError(node, f"the code is nested more than {MAX_NESTING} levels deep")
-        if self._effort > MAX_EFFORT:
-            raise TooComplexError(node, f"the code unfolds to more than {MAX_EFFORT:,} expressions")
 
     def scope_in(self, parent: Scope, *, is_function: bool = False) -> Scope:
         return Scope(parent, shared=self.collector is not None, is_function=is_function)
@@ -129,14 +127,6 @@ class Walk:
             if draft.capture:
                 draft.capture.lost = True
         del self.drafts[start:]
-
-    def fold_setup(self, start: int, site: Node, reason: str) -> None:
-        """Work that is all outside the page reads better as one gap."""
-        drafts = self.drafts[start:]
-        only_gaps = all(draft.kind == "gap" and not draft.uses_page for draft in drafts)
-        if only_gaps and any(draft.nature == "setup" for draft in drafts):
-            self.discard(start)
-            self.gap("setup", reason, site)
 
     def remark(self, kind: Literal["missing-await", "literal-assertion"], node: Node) -> None:
         self.remarks.append(Remark(kind=kind, file=node.file.path, line=node.line))

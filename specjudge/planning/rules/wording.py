@@ -68,9 +68,7 @@ def _element(part: Part) -> str:
 def _filters(part: Part) -> str:
     words = [f" {word} {_quoted(part.options[key])}"
              for key, word in (("has_text", "with"), ("has_not_text", "without")) if key in part.options]  # fmt: skip
-    words += [
-        f" {word} {of_locator(inner)}" for inner, word in ((part.has, "with"), (part.has_not, "without")) if inner
-    ]
+    words += [f" {word} {of_locator(it)}" for it, word in ((part.has, "with"), (part.has_not, "without")) if it]
     return "".join(words)
 
 
@@ -93,6 +91,8 @@ def of_action(action: Action) -> str:
             return f"{first} {'the next dialog' if action.options.get('once') else 'dialogs'} {rest}".strip()
         case "switch_tab":
             return "switch to the new tab" if first == -1 else f"switch to the tab at index {first}"
+        case "select" if "index" in action.options:
+            return f"select the option at index {first} in {it}"
         case "viewport":
             return f"resize the window to {first} by {rest}"
     return _ACTIONS.get(action.kind, f"{action.kind} {{it}}").format(
