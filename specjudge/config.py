@@ -1,5 +1,6 @@
 """`specjudge.toml`, the environment and flags, merged into one validated record."""
 
+import base64
 import difflib
 import os
 import re
@@ -15,6 +16,8 @@ from pydantic_core import ErrorDetails
 from specjudge.domain.check import Policy
 from specjudge.domain.errors import UsageError
 from specjudge.domain.record import Record
+from specjudge.domain.urls import origin
+from specjudge.redaction import Redactor, is_credential
 
 FILE_NAME = "specjudge.toml"
 MAX_BYTES = 1_000_000
@@ -153,6 +156,17 @@ class Config(Settings):
             return url
         raise UsageError(f"No site to judge. Set base_url in {FILE_NAME}, or pass --base-url.")
 
+    def origins(self, base_url: str) -> frozenset[str]:
+        return frozenset(map(origin, (base_url, *self.allowed_origins)))
+
+    @property
+    def site_headers(self) -> dict[str, str]:
+        """What goes to allowed origins, and only to them."""
+        if not self.http_credentials:
+            return self.headers
+        pair = f"{self.http_credentials.username}:{self.http_credentials.password}"
+        return self.headers | {"Authorization": f"Basic {base64.b64encode(pair.encode()).decode()}"}
+
     def require_credentials(self) -> None:
         if self.unset:
             raise UsageError(_unset_message(self.unset))
@@ -180,10 +194,27 @@ def load(
         settings = Settings.model_validate(data | credentials | given)
     except ValidationError as error:
         raise UsageError("\n".join(_explain(problem, file, given) for problem in error.errors())) from None
+    if scenario:
+        pages = {name: page.model_copy(update={"scenario": None}) for name, page in settings.pages.items()}
+        settings = settings.model_copy(update={"pages": pages})
     if agent:
         chosen = settings.agent.model_copy(update={"backend": agent})
         settings = settings.model_copy(update={"agent": chosen})
     return Config(**dict(settings), root=root, file=file, from_environment=read, unset=tuple(unset))
+
+
+def learn_secrets(config: Config, redactor: Redactor) -> None:
+    redactor.learn_environment(os.environ)
+    redactor.learn_url(config.base_url or "")
+    for name, value in config.site_headers.items():
+        redactor.learn_header(name, value)
+        from_outside = [read for read in config.from_environment.values() if read in value]
+        for secret in [value] * is_credential(name, value) + [r for r in from_outside if is_credential("key", r)]:
+            redactor.learn(secret)
+    if config.http_credentials:
+        redactor.learn(config.http_credentials.password)
+    for name in config.agent.pass_env:
+        redactor.learn_stored(name, os.environ.get(name, ""))
 
 
 def load_env_files(root: Path) -> None:

@@ -45,6 +45,10 @@ class RunBudgetError(BudgetError):
     exit = Exit.NOT_TESTED
 
 
+class Interrupted(Exception):
+    """Ctrl-C, or SIGTERM."""
+
+
 class AgentOutputError(SpecjudgeError):
     """The agent gave no usable answer, even after a correction."""
 

@@ -1,12 +1,12 @@
 """A plan: one ordered list of steps, gaps and clauses."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from specjudge.domain.check import Check
 from specjudge.domain.record import Record
-from specjudge.domain.vocabulary import Action, Expectation
+from specjudge.domain.vocabulary import Action, Expectation, variables_in
 
 
 class Item(Record):
@@ -69,6 +69,7 @@ class Variable(Record):
 
     kind: Literal["uuid", "timestamp", "digits", "letters", "captured", "unknown"]
     length: int | None = None
+    shared: bool = False  # declared outside the test, so the checks of a serial describe get one value
 
     @property
     def is_generated(self) -> bool:
@@ -105,6 +106,16 @@ class Plan(Record):
     def actions(self) -> list[Action]:
         return [item.action for item in self.items if isinstance(item, Step)]
 
+    def needs_words(self, item: Item) -> bool:
+        """Whether the agent words this item, as the rules could not type all of it or its literals are examples."""
+        if not isinstance(item, Clause):
+            return isinstance(item, Gap)
+        typed = item.expectation
+        if self.examples or not typed or (typed.is_about_value and not typed.subject):
+            return True
+        kinds = [self.variables[name].kind for name in variables_in(typed) if name in self.variables]
+        return "unknown" in kinds or bool(typed.locator and typed.locator.is_open)
+
     def keyword(self, item: Item) -> Literal["Given", "When", "Then"]:
         if isinstance(item, Clause):
             return "Then"
@@ -112,8 +123,9 @@ class Plan(Record):
         seeds = isinstance(item, Gap) and item.nature == "setup" and item.phase != "after"
         return "Given" if item.phase == "before" or opens or seeds else "When"
 
-    def worded(self, keyword: str) -> list[str]:
-        return [item.text for item in self.items if self.keyword(item) == keyword]
+    def sentences(self) -> dict[str, list[str]]:
+        keywords = ("Given", "When", "Then")
+        return {word.lower(): [item.text for item in self.items if self.keyword(item) == word] for word in keywords}
 
 
 class Planned(Record):
@@ -121,3 +133,12 @@ class Planned(Record):
 
     check: Check
     plan: Plan
+
+    def without_sources(self) -> "Planned":
+        return Planned(check=self.check, plan=self.plan.model_copy(update={"sources": ()}))
+
+    def public(self) -> dict[str, Any]:
+        """A check of `plan --json`."""
+        gaps = [gap.model_dump(include={"file", "line", "source", "reason"}) for gap in self.plan.gaps]
+        rest = self.plan.model_dump(include={"examples", "stop", "author"})
+        return self.check.public() | self.plan.sentences() | {"gaps": gaps} | rest

@@ -9,7 +9,7 @@ generated, captured from the page, or that the rules could not work out (see `Pl
 import json
 import re
 from collections.abc import Callable
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, get_args
 
 from specjudge.domain.record import Record
 
@@ -88,8 +88,10 @@ class Locator(Record):
         return ".".join(map(str, self.parts))
 
 
-Reading = Literal["text", "inner_text", "texts", "count", "value", "attribute", "visible", "enabled", "checked",
-                  "url", "title"]  # fmt: skip
+Reading = Literal[
+    "text", "inner_text", "texts", "count", "value", "attribute", "visible", "enabled", "checked",
+    "left", "top", "width", "height", "url", "title", "status",
+]  # fmt: skip
 
 ActionKind = Literal[
     "goto", "reload", "back", "forward",
@@ -179,6 +181,15 @@ class Expectation(Record):
     expected: Expected | None = None
     negated: bool = False
     options: Options = {}
+
+    @property
+    def is_about_value(self) -> bool:
+        return self.matcher in get_args(ValueMatcher)
+
+    @property
+    def wants_visible(self) -> bool:
+        denials = [self.negated, self.matcher == "toBeHidden", self.options.get("visible") is False]
+        return self.matcher in ("toBeVisible", "toBeHidden") and sum(denials) % 2 == 0
 
     @property
     def call(self) -> str:

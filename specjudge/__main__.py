@@ -1,0 +1,3 @@
+from specjudge.cli import main
+
+main()

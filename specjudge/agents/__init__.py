@@ -1,0 +1,1 @@
+"""One way to ask a model: tasks, the backends that run them, and budgets."""

@@ -1,0 +1,30 @@
+"""Choosing the backend."""
+
+import os
+from typing import Literal
+
+from specjudge.agents.task import Agent
+from specjudge.config import AgentConfig
+
+NO_AGENT_HINT = "Set ANTHROPIC_API_KEY, or pass --agent none to accept this."
+
+
+def chosen_backend(config: AgentConfig) -> Literal["claude", "command", "none"]:
+    if config.backend != "auto":
+        return config.backend
+    has_key = os.environ.get("ANTHROPIC_API_KEY") or os.environ.get("ANTHROPIC_AUTH_TOKEN")
+    return "claude" if has_key or config.provider != "anthropic" else "none"
+
+
+def open_agent(config: AgentConfig) -> Agent | None:
+    # Imported here: the SDKs take most of a second to load.
+    match chosen_backend(config):
+        case "claude":
+            from specjudge.agents.claude import ClaudeAgent
+
+            return ClaudeAgent(config)
+        case "command":
+            from specjudge.agents.command import CommandAgent
+
+            return CommandAgent(config)
+    return None

@@ -1,0 +1,41 @@
+"""How work in the browser goes wrong."""
+
+import re
+
+from playwright.async_api import Error as PlaywrightError
+
+
+class Missed(Exception):
+    """The site did not let a step be done: its control is gone, or the page never came."""
+
+
+class Unreachable(Exception):
+    """The site could not be reached at all."""
+
+
+class Unsupported(Exception):
+    """A step or expectation that can't be carried out as it is written."""
+
+
+class Crashed(Exception):
+    """The tab or the browser is gone."""
+
+
+_GONE = re.compile(r"(?:Target|Page) crashed|(?:context or browser|Browser) has been closed|Connection closed")
+_MALFORMED = re.compile(r"while parsing (?:css )?selector|Unknown engine|is not a valid (?:selector|XPath)|Unknown key")
+
+
+def first_line(error: Exception) -> str:
+    return re.sub(r"^\w+\.\w+: (?:Error: )?", "", str(error).partition("\n")[0])
+
+
+def raise_if_not_the_sites_doing(error: PlaywrightError | AssertionError) -> None:
+    # The call log and the snapshot quote the page, which must not get a say in this.
+    lines = re.split(r"\nCall log:|\nAria snapshot:", str(error))[0].splitlines()
+    said = "\n".join(line for number, line in enumerate(lines) if line.startswith("Error: ") or not number)
+    if isinstance(error, AssertionError):
+        said = said.partition("\n")[2]
+    if _GONE.search(said):
+        raise Crashed("The browser tab crashed or was closed.") from None
+    if _MALFORMED.search(said):
+        raise Unsupported(said.splitlines()[-1]) from None

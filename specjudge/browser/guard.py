@@ -1,0 +1,133 @@
+"""Every request of the browser is paused here, and goes on only if its check's fence admits it.
+
+Interception is on the browser's own CDP session: a page's session, or `context.route`, misses redirects,
+popups, shared workers and requests sent while a page closes.
+"""
+
+import asyncio
+import base64
+import re
+import secrets
+from contextlib import suppress
+from typing import Any
+
+from playwright.async_api import CDPSession, Error
+
+from specjudge.browser.fence import Fence
+from specjudge.browser.requests import Request
+from specjudge.redaction import Redactor
+
+_MARK = re.compile(r" specjudge/(\w+)$")
+
+
+class Guard:
+    def __init__(self, session: CDPSession, redactor: Redactor) -> None:
+        self._session = session
+        self._redactor = redactor
+        self._fences: dict[str, Fence] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    async def start(self, *, strip_speculation_rules: bool) -> None:
+        patterns = [{"urlPattern": "*"}]
+        if strip_speculation_rules:
+            patterns.append({"urlPattern": "*", "resourceType": "Document", "requestStage": "Response"})
+        self._session.on("Fetch.requestPaused", self._on_paused)
+        await self._session.send("Fetch.enable", {"patterns": patterns})
+
+    def enrol(self, fence: Fence) -> str:
+        """The suffix that the context's User-Agent must carry, to tell whose requests are whose."""
+        token = secrets.token_hex(6)
+        self._fences[token] = fence
+        return f" specjudge/{token}"
+
+    def release(self, fence: Fence) -> None:
+        self._fences = {token: other for token, other in self._fences.items() if other is not fence}
+
+    def _on_paused(self, event: dict[str, Any]) -> None:
+        task = asyncio.ensure_future(self._answer(event))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _answer(self, event: dict[str, Any]) -> None:
+        try:
+            command, arguments = await self._decide(event)
+        except Exception:  # whatever went wrong, the request does not go out
+            command, arguments = _DENY
+        with suppress(Error):  # the page may be gone by now
+            await self._session.send(command, {"requestId": event["requestId"], **arguments})
+
+    async def _decide(self, event: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+        if "responseStatusCode" in event or "responseErrorReason" in event:
+            return _without_speculation_rules(event)
+        request = _request(event)
+        self._learn(request)
+        mark = _MARK.search(request.headers.get("user-agent", ""))
+        if not (fence := self._fences.get(mark[1] if mark else "")):
+            # A shared worker, or a context that is closing.
+            is_harmless = request.kind != "Document" and not request.is_write((), frozenset())
+            return _CONTINUE if is_harmless else _DENY
+        is_own = request.origin in fence.origins
+        in_frame = request.kind == "Document" and not is_own and not await self._is_tab(event["frameId"])
+        if not fence.admits(request, in_frame=in_frame):
+            return _ABORT if request.kind == "Document" and not in_frame else _DENY
+        if fence.fail_api and is_own and request.kind in ("XHR", "Fetch") and request.method != "OPTIONS":
+            return _server_error(request)
+        if not (is_own and fence.headers):
+            return _CONTINUE
+        # Headers set here last for one hop, so a redirect elsewhere does not carry them.
+        added = {name: value for name, value in fence.headers.items() if name.lower() not in request.headers}
+        return "Fetch.continueRequest", {"headers": _header_list(event["request"]["headers"] | added)}
+
+    def _learn(self, request: Request) -> None:
+        for name, value in request.headers.items():
+            self._redactor.learn_header(name, value)
+        self._redactor.learn_url(request.url)
+        if "form-urlencoded" in request.headers.get("content-type", ""):
+            self._redactor.learn_form(request.body)
+        self._redactor.learn_body(request.body)
+
+    async def _is_tab(self, frame_id: str) -> bool:
+        try:
+            target = await self._session.send("Target.getTargetInfo", {"targetId": frame_id})
+        except Error:
+            return False  # a frame in its parent's process is no target
+        return bool(target["targetInfo"]["type"] == "page")
+
+
+_CONTINUE: tuple[str, dict[str, Any]] = ("Fetch.continueRequest", {})
+_DENY: tuple[str, dict[str, Any]] = ("Fetch.failRequest", {"errorReason": "BlockedByClient"})
+# An aborted navigation leaves the page as it was, which is better evidence than Chromium's error page.
+_ABORT: tuple[str, dict[str, Any]] = ("Fetch.failRequest", {"errorReason": "Aborted"})
+
+
+def _request(event: dict[str, Any]) -> Request:
+    sent = event["request"]
+    chunks = [entry.get("bytes") for entry in sent.get("postDataEntries", ())]
+    # A body with a part that can't be seen (a file) is not read at all, so it can't pass for a query.
+    body = "" if None in chunks else b"".join(map(base64.b64decode, chunks)).decode(errors="replace")
+    headers = {name.lower(): value for name, value in sent["headers"].items()}
+    return Request(
+        sent["method"].upper(), sent["url"], event["resourceType"], headers, body, "redirectedRequestId" in event
+    )
+
+
+def _header_list(headers: dict[str, str]) -> list[dict[str, str]]:
+    return [{"name": name, "value": value} for name, value in headers.items()]
+
+
+def _without_speculation_rules(event: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    headers = event.get("responseHeaders", [])
+    kept = [header for header in headers if header["name"].lower() != "speculation-rules"]
+    if len(kept) == len(headers):
+        return _CONTINUE
+    return "Fetch.continueResponse", {"responseCode": event["responseStatusCode"], "responseHeaders": kept}
+
+
+def _server_error(request: Request) -> tuple[str, dict[str, Any]]:
+    headers = {
+        "content-type": "application/json",
+        "access-control-allow-origin": request.headers.get("origin", "*"),
+        "access-control-allow-credentials": "true",
+    }
+    body = base64.b64encode(b'{"error": "Internal Server Error"}').decode()
+    return "Fetch.fulfillRequest", {"responseCode": 500, "responseHeaders": _header_list(headers), "body": body}

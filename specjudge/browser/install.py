@@ -1,0 +1,53 @@
+"""Finding a Chromium. `python -m specjudge.browser.install` gets one if there is none."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from playwright.async_api import BrowserType
+
+from specjudge.domain.errors import UnusableError
+
+_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+_APPLICATIONS = (
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    r"C:\Program Files\Google\Chrome\Application\chrome.exe",
+)
+_DOWNLOAD = [sys.executable, "-m", "playwright", "install", "chromium"]
+INSTALL_HINT = f"Run `{' '.join(_DOWNLOAD)}`, or set SPECJUDGE_BROWSER to a Chromium or Chrome."
+
+
+def find_browser(chromium: BrowserType) -> str:
+    if named := os.environ.get("SPECJUDGE_BROWSER"):
+        if not (found := shutil.which(named)):
+            raise UnusableError(f"SPECJUDGE_BROWSER names {named}, which is not a program. {INSTALL_HINT}")
+        return found
+    if found := next(filter(None, map(shutil.which, (*_NAMES, *_APPLICATIONS))), None):
+        return found
+    if Path(chromium.executable_path).exists():
+        return chromium.executable_path
+    raise UnusableError(f"No browser was found. {INSTALL_HINT}")
+
+
+def _installed() -> str | None:
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        try:
+            return find_browser(playwright.chromium)  # type: ignore[arg-type]
+        except UnusableError:
+            return None
+
+
+def main() -> None:
+    if not _installed() and subprocess.run(_DOWNLOAD, check=False).returncode and shutil.which("apt-get"):
+        apt = ["apt-get"] if os.geteuid() == 0 else ["sudo", "apt-get"]
+        subprocess.run([*apt, "update"], check=False)
+        subprocess.run([*apt, "install", "--yes", "chromium"], check=False)
+    print(_installed() or sys.exit(f"No browser could be installed. {INSTALL_HINT}"))
+
+
+if __name__ == "__main__":
+    main()

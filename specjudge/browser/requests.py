@@ -1,0 +1,125 @@
+"""Telling a read from a write."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from specjudge.domain.urls import origin, path_of
+
+_SAFE_METHODS = {"GET", "HEAD", "OPTIONS"}
+_GRAPHQL_KEYS = {"query", "variables", "operationName", "extensions", "id", "name", "documentId", "doc_id", "queryId"}
+_MAX_GRAPHQL_TOKENS = 100_000
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    reads: bool
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    url: str
+    kind: str = "Fetch"  # Chromium's resource type
+    headers: Mapping[str, str] = field(default_factory=dict)  # lower-case names
+    body: str = ""
+    redirected: bool = False
+
+    @cached_property
+    def origin(self) -> str:
+        return origin(self.url)
+
+    @cached_property
+    def _parameters(self) -> list[tuple[str, str]]:
+        return parse_qsl(urlsplit(self.url).query)
+
+    @cached_property
+    def operations(self) -> list[Operation]:
+        """The GraphQL operations that it runs. Empty if it is not GraphQL, or not all of it can be read."""
+        try:
+            in_url = _unique(pair for pair in self._parameters if pair[0] in ("query", "operationName"))
+            if self.method in _SAFE_METHODS:
+                return _operations(in_url) if "query" in in_url else []
+            payloads = self._payloads()
+            # Servers disagree on whether the URL or the body wins, so both must be reads.
+            overlaid = [payload | in_url for payload in payloads] if in_url else []
+            return [operation for payload in payloads + overlaid for operation in _operations(payload)]
+        except (ValueError, TypeError, RecursionError):
+            return []
+
+    def _payloads(self) -> list[Any]:
+        content_type = self.headers.get("content-type", "").partition(";")[0].strip()
+        if content_type == "application/graphql":
+            return [{"query": self.body}]
+        if content_type == "application/x-www-form-urlencoded":
+            return [_unique(parse_qsl(self.body))]
+        parsed = json.loads(self.body, object_pairs_hook=_unique)
+        return parsed if isinstance(parsed, list) else [parsed]
+
+    @cached_property
+    def label(self) -> str:
+        """The rule that names just this request, in `[guard] reads` or `ignore`."""
+        named = next((operation.name for operation in self.operations if not operation.reads), "")
+        return f"{self.method} {path_of(self.url)}{f'#{named}' if named else ''}"
+
+    def is_write(self, reads: Iterable[str], allowed: frozenset[str]) -> bool:
+        if mutations := [operation.name for operation in self.operations if not operation.reads]:
+            # A rule for the endpoint is about its queries; a mutation must be named.
+            rules = [rule for rule in reads if "#" in rule]
+            return not all(self._matches(rules, allowed, name) for name in mutations)
+        overrides = [value for name, value in self._parameters if name == "_method"]
+        overrides += [value for name, value in self.headers.items() if name.startswith(("x-http-method", "x-method"))]
+        if not {method.upper() for method in overrides} <= _SAFE_METHODS:
+            return True
+        is_query = self.method == "POST" and bool(self.operations)
+        return not (self.method in _SAFE_METHODS or is_query or self.matches(reads, allowed))
+
+    def matches(self, rules: Iterable[str], allowed: frozenset[str]) -> bool:
+        names = [operation.name for operation in self.operations] or [""]
+        return all(self._matches(rules, allowed, name) for name in names)
+
+    def _matches(self, rules: Iterable[str], allowed: frozenset[str], operation: str) -> bool:
+        parts = urlsplit(self.url)
+        paths = [path_of(self.url), f"{parts.path}?{parts.query}"]
+        subjects = [self.origin + path for path in paths] + (paths if self.origin in allowed else [])
+        for rule in rules:
+            method, _, rest = rule.partition(" ")
+            pattern, _, named = rest.partition("#")
+            glob = re.escape(pattern).replace(r"\*", ".*")
+            # A glob must not reach into the query, where any path could be made to end as the rule does.
+            candidates = [subject for subject in subjects if ("?" in subject) == ("?" in pattern)]
+            applies = method in ("*", self.method) and named in ("", operation)
+            if applies and any(re.fullmatch(glob, subject) for subject in candidates):
+                return True
+        return False
+
+
+def _unique(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    pairs = list(pairs)
+    if len(unique := dict(pairs)) != len(pairs):
+        raise ValueError("a key stands twice")
+    return unique
+
+
+def _operations(payload: Any) -> list[Operation]:
+    if not isinstance(payload, dict) or not isinstance(payload.get("query"), str) or payload.keys() - _GRAPHQL_KEYS:
+        raise ValueError("not GraphQL")
+    import graphql  # slow to load, and most sites have no use for it
+
+    try:
+        document = graphql.parse(payload["query"], no_location=True, max_tokens=_MAX_GRAPHQL_TOKENS)
+    except graphql.GraphQLError as error:
+        raise ValueError(error.message) from None
+    defined = [
+        Operation(node.name.value if node.name else "", node.operation is graphql.OperationType.QUERY)
+        for node in document.definitions
+        if isinstance(node, graphql.OperationDefinitionNode)
+    ]
+    if not defined:
+        raise ValueError("no operation")
+    return [operation for operation in defined if operation.name == (payload.get("operationName") or None)] or defined

@@ -1,0 +1,161 @@
+"""A check's network calls and console errors, and whether the network has gone quiet."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any
+
+from playwright.async_api import BrowserContext, ConsoleMessage, Error, Response, WebError
+from playwright.async_api import Request as Sent
+
+from specjudge.browser.fence import Fence
+from specjudge.browser.requests import Request
+from specjudge.domain.urls import origin, path_of
+from specjudge.domain.verdict import Call
+from specjudge.redaction import Redactor
+
+_MOST_CALLS, _MOST_ERRORS, _LONGEST_ERROR = 2_000, 100, 2_000
+_LARGEST_BODY_READ = 2_000_000
+_POLLING_AFTER = 3  # the same call, this often with no step between, is a poll
+_AWAITED_KINDS = {"document", "xhr", "fetch", "script"}
+_OWN_DOING = ("ERR_BLOCKED_BY_CLIENT", "ERR_PROXY_CONNECTION_FAILED")
+
+
+class Traffic:
+    def __init__(self, context: BrowserContext, fence: Fence, redactor: Redactor) -> None:
+        self.console_errors: list[str] = []
+        self.documents: list[Call] = []  # what each tab's navigations were answered with
+        self._fence, self._redactor = fence, redactor
+        self._calls: dict[Sent, Call] = {}
+        self._pending: set[Sent] = set()
+        self._repeats: Counter[tuple[str, str, str | None]] = Counter()
+        self._last_activity = time.monotonic()
+        self._reading: set[asyncio.Task[None]] = set()
+        context.on("request", self._on_request)
+        context.on("response", self._on_response)
+        context.on("requestfinished", self._on_finished)
+        context.on("requestfailed", self._on_failed)
+        context.on("console", self._on_console)
+        context.on("weberror", self._on_page_error)
+
+    @property
+    def calls(self) -> list[Call]:
+        return list(self._calls.values())
+
+    def note_step(self) -> None:
+        self._repeats.clear()
+        self._last_activity = time.monotonic()
+
+    def forget_pending(self) -> None:
+        """The page is being left, and its calls may never report an end."""
+        self._pending.clear()
+
+    async def quiet(self, seconds: float, calm: float, *, writes_only: bool = False) -> Call | None:
+        """Wait until nothing has been in flight for `calm` seconds. Gives a call that outlasted the wait."""
+        deadline = time.monotonic() + seconds
+        while True:
+            waiting = [call for sent in self._pending if (call := self._calls[sent]).writes or not writes_only]
+            now = time.monotonic()
+            if not waiting and now - self._last_activity >= calm:
+                return None
+            if now >= deadline:
+                return waiting[0] if waiting else None
+            await asyncio.sleep(0.02)
+
+    async def secrets_learnt(self) -> None:
+        if self._reading:
+            await asyncio.wait(self._reading, timeout=2)
+
+    def _on_request(self, sent: Sent) -> None:
+        body = (sent.post_data_buffer or b"").decode(errors="replace")
+        request = Request(sent.method, sent.url, headers=sent.headers, body=body)
+        if not request.origin:
+            return
+        is_own, writes = request.origin in self._fence.origins, self._fence.is_write(request)
+        if len(self._calls) >= _MOST_CALLS:
+            self._drop_oldest_success()
+        self._calls[sent] = Call(method=sent.method, url=sent.url, kind=sent.resource_type, writes=writes, own=is_own)
+        if sent.resource_type == "document" and _is_in_frame(sent) and not writes and not is_own:
+            return
+        key = (sent.method, path_of(sent.url), request.operations[0].name if request.operations else None)
+        self._repeats[key] += 1
+        is_awaited = sent.resource_type in _AWAITED_KINDS and (is_own or not (writes or sent.resource_type == "script"))
+        if is_awaited and (writes or self._repeats[key] <= _POLLING_AFTER):
+            self._pending.add(sent)
+            self._last_activity = time.monotonic()
+
+    def _drop_oldest_success(self) -> None:
+        dull = (s for s, call in self._calls.items() if not call.failed and s not in self._pending)
+        oldest = next(dull, next(iter(self._calls)))
+        self._pending.discard(oldest)
+        del self._calls[oldest]
+
+    def _on_response(self, response: Response) -> None:
+        sent = response.request
+        if not (call := self._update(sent, status=response.status)):
+            return
+        if sent.resource_type == "document" and not _is_in_frame(sent) and not 300 <= response.status < 400:
+            self.documents.append(call)
+            self._pending &= {sent}
+        for name, value in response.headers.items():
+            self._redactor.learn_header(name, value)
+        if "event-stream" in response.headers.get("content-type", ""):
+            self._end(sent)
+
+    def _on_finished(self, sent: Sent) -> None:
+        self._end(sent)
+        if sent.resource_type in ("xhr", "fetch"):
+            self._in_background(self._learn_from_body(sent))
+
+    def _on_failed(self, sent: Sent) -> None:
+        failure = sent.failure or "failed"
+        # A page cancels its own calls all the time, and the guard's blocks are listed apart.
+        if "ERR_ABORTED" not in failure:
+            self._update(sent, error="blocked" if any(own in failure for own in _OWN_DOING) else failure)
+        self._end(sent)
+
+    def _update(self, sent: Sent, **change: object) -> Call | None:
+        if sent in self._calls:
+            self._calls[sent] = self._calls[sent].model_copy(update=change)
+        return self._calls.get(sent)
+
+    def _end(self, sent: Sent) -> None:
+        if sent in self._pending:
+            self._pending.remove(sent)
+            self._last_activity = time.monotonic()
+
+    def _in_background(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.ensure_future(work)
+        self._reading.add(task)
+        task.add_done_callback(self._reading.discard)
+
+    async def _learn_from_body(self, sent: Sent) -> None:
+        with suppress(Error):
+            response = await sent.response()
+            if response and "json" in response.headers.get("content-type", ""):
+                size = response.headers.get("content-length", "0")
+                if size.isdecimal() and int(size) <= _LARGEST_BODY_READ:
+                    self._redactor.learn_body((await response.body()).decode(errors="replace"))
+
+    def _on_console(self, message: ConsoleMessage) -> None:
+        is_favicon = origin(url := message.location["url"]) and path_of(url) == "/favicon.ico"
+        if message.type == "error" and not is_favicon and not any(own in message.text for own in _OWN_DOING):
+            self._note_error(message.text)
+
+    def _on_page_error(self, event: WebError) -> None:
+        self._note_error(event.error.stack or event.error.message)
+
+    def _note_error(self, text: str) -> None:
+        # Cut at a space, so that no secret is left as a half that the redactor would not know.
+        short = text if len(text) <= _LONGEST_ERROR else text[:_LONGEST_ERROR].rpartition(" ")[0] + " …"
+        if len(self.console_errors) < _MOST_ERRORS and short not in self.console_errors:
+            self.console_errors.append(short)
+
+
+def _is_in_frame(sent: Sent) -> bool:
+    try:
+        return sent.frame.parent_frame is not None
+    except Error:
+        return False  # a popup's first request comes before its frame

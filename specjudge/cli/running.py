@@ -1,0 +1,115 @@
+"""`nightly` and `judge`."""
+
+import re
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from specjudge.cli import options
+from specjudge.cli.common import finish, load_config, print_json, redactor
+from specjudge.cli.triage import present
+
+if TYPE_CHECKING:
+    from specjudge.domain.verdict import Run
+    from specjudge.pipeline.suite import Suite
+
+
+def _shard(_: click.Context, __: click.Parameter, value: str | None) -> tuple[int, int] | None:
+    if value is None:
+        return None
+    if not (found := re.fullmatch(r"(\d{1,4})/(\d{1,4})", value)) or not 1 <= int(found[1]) <= int(found[2]):
+        raise click.BadParameter("must be i/n with i from 1 to n, such as 2/4")
+    return int(found[1]), int(found[2])
+
+
+_judging_options = options.together(
+    options.config_option,
+    options.base_url_option,
+    options.pages_options,
+    options.scenario_option,
+    options.agent_option,
+    click.option("--always-agent", is_flag=True, help="Ask the agent even where a probe or a replay would do."),
+    click.option("--workers", type=click.IntRange(1, 64), help="Checks at a time. Default: 2."),
+    click.option("--shard", metavar="I/N", callback=_shard, help="This machine's part of the pages."),
+    click.option(
+        "--fail-on",
+        type=click.Choice(["fail", "manual_review", "never"]),
+        default="fail",
+        help="The mildest result that gives exit 1.",
+    ),
+    click.option("--video", is_flag=True, help="Keep a video of each check that doesn't pass. It is not masked."),
+    options.cdp_option,
+    click.option("--browser-url", metavar="URL", help="Use a remote `playwright run-server --unsafe`."),
+    options.json_option,
+)
+
+
+def _suite(flags: dict[str, Any]) -> "Suite":
+    from specjudge.pipeline.suite import selected_suite
+    from specjudge.reports.terminal import LiveProgress
+
+    config = load_config(
+        flags["config_path"], base_url=flags["base_url"], scenario=flags["scenario"], agent=flags["agent"]
+    )
+    config = config.model_copy(update={"workers": flags["workers"] or config.workers})
+    return selected_suite(config, redactor, LiveProgress(redactor.text), options.chosen_pages(flags), flags["shard"])
+
+
+def _run(suite: "Suite", flags: dict[str, Any], *, alone: bool) -> "Run":
+    from specjudge.pipeline.bench import Options
+    from specjudge.pipeline.night import run_night
+    from specjudge.reports.terminal import LiveProgress
+
+    chosen = {
+        name: flags[name] for name in ("always_agent", "video", "cdp_url", "browser_url", "samples") if name in flags
+    }
+    with LiveProgress(redactor.text) as emit:
+        return run_night(
+            suite, Options(plans=not alone, reviews=not alone, **chosen), emit, flags["fail_on"], flags["shard"]
+        )
+
+
+@click.command(epilog="Example: specjudge nightly --with-slack --with-issues --html report.html")
+@_judging_options
+@options.samples_option
+@click.option("--dry-run", is_flag=True, help="Say what would need the agent. Opens no browser, and spends nothing.")
+def nightly(**flags: Any) -> None:
+    """Plan, judge and review every check, then report."""
+    suite = _suite(flags)
+    if flags["dry_run"]:
+        return _dry_run(suite, flags)
+    run = _run(suite, flags, alone=False)
+    present(run, suite.config, flags["as_json"])
+    finish(run.exit)
+
+
+def _dry_run(suite: "Suite", flags: dict[str, Any]) -> None:
+    from collections import Counter
+
+    from specjudge.domain.errors import worst_exit
+    from specjudge.domain.record import SCHEMA
+    from specjudge.pipeline.bench import forecast
+    from specjudge.reports.text import one_line
+
+    rows = [(redactor.data(one.check), *forecast(one, suite, flags["always_agent"])) for one in suite.planned]
+    if flags["as_json"]:
+        print_json({"schema": SCHEMA, "checks": [c.public() | {"judge": judge, "why": why} for c, judge, why in rows]})
+    else:
+        for check, judge, why in rows:
+            click.echo(f"{judge:<7}" + one_line(f"{check.title} ({check.where}){f': {why}' * bool(why)}"))
+        counts = Counter(judge for _, judge, _ in rows)
+        others = ", ".join(f"{judge} {counts[judge]}" for judge in ("probe", "replay", "policy"))
+        click.echo(f"{counts['agent']} of {len(rows)} checks would need the agent ({others}).")
+    for problem in suite.problems:
+        click.echo(f"Error: {problem.message}", err=True)
+    finish(worst_exit(problem.exit for problem in suite.problems))
+
+
+@click.command(epilog="Example: specjudge judge --page billing")
+@_judging_options
+def judge(**flags: Any) -> None:
+    """Judge the site against the frozen plans."""
+    suite = _suite(flags)
+    run = _run(suite, flags, alone=True)
+    present(run, suite.config, flags["as_json"])
+    finish(run.exit)

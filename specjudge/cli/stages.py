@@ -1,0 +1,68 @@
+"""`spec`, `plan` and `review`."""
+
+from typing import Any
+
+import click
+
+from specjudge.cli import options
+from specjudge.cli.common import finish, load_config, print_json, redactor, warn
+from specjudge.domain.errors import worst_exit
+
+
+@click.command(epilog="Example: specjudge spec --json")
+@options.together(options.config_option, options.base_url_option, options.pages_options, options.json_option)
+def spec(**flags: Any) -> None:
+    """Read the specs and list their checks."""
+    from specjudge.domain.record import SCHEMA
+    from specjudge.pipeline.suite import read_suite
+    from specjudge.reports.terminal import LiveProgress, console, print_checks
+
+    config = load_config(flags["config_path"], base_url=flags["base_url"])
+    suite = read_suite(config, redactor, LiveProgress(redactor.text), options.chosen_pages(flags))
+    if flags["as_json"]:
+        print_json({"schema": SCHEMA, "checks": [redactor.data(one.check).public() for one in suite.planned]})
+    else:
+        print_checks(console(), [one.model_copy(update={"check": redactor.data(one.check)}) for one in suite.planned])
+
+
+@click.command(epilog="Example: specjudge plan --page billing")
+@options.together(options.config_option, options.base_url_option, options.pages_options, options.scenario_option)
+@options.together(options.agent_option, options.json_option)
+def plan(**flags: Any) -> None:
+    """Freeze a Given/When/Then plan for each check."""
+    from specjudge.domain.record import SCHEMA
+    from specjudge.pipeline import plans
+    from specjudge.pipeline.suite import read_suite
+    from specjudge.reports.terminal import LiveProgress, console, print_plans, usage_line
+
+    config = load_config(
+        flags["config_path"], base_url=flags["base_url"], scenario=flags["scenario"], agent=flags["agent"]
+    )
+    emit = LiveProgress(redactor.text)
+    outcome = plans.plan(read_suite(config, redactor, emit, options.chosen_pages(flags)), emit)
+    planned = [redactor.record(one.without_sources()) for one in outcome.planned]
+    if flags["as_json"]:
+        print_json({"schema": SCHEMA, "checks": [one.public() for one in planned], "usage": outcome.usage.model_dump()})
+    else:
+        print_plans(console(), planned)
+    if outcome.usage.model_calls:
+        warn(usage_line(outcome.usage))
+    for problem in outcome.problems:
+        warn(f"Error: {problem.message}")
+    finish(worst_exit(problem.exit for problem in outcome.problems))
+
+
+@click.command(epilog="Example: specjudge review --samples 3")
+@options.together(options.config_option, options.base_url_option, options.run_option, options.samples_option)
+@options.together(options.agent_option, options.json_option)
+def review(**flags: Any) -> None:
+    """Get a second opinion on what the agent decided."""
+    from specjudge.cli.triage import present
+    from specjudge.pipeline.reviews import review_run
+    from specjudge.pipeline.suite import read_suite
+    from specjudge.reports.terminal import LiveProgress
+
+    config = load_config(flags["config_path"], base_url=flags["base_url"], agent=flags["agent"])
+    run = review_run(read_suite(config, redactor, LiveProgress(redactor.text)), flags["run_id"], flags["samples"])
+    present(run, config, flags["as_json"])
+    finish(run.exit)

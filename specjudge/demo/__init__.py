@@ -1,0 +1,1 @@
+"""The bundled app and its specs: the demo, and the benchmark."""

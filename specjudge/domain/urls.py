@@ -1,0 +1,34 @@
+"""Origins, and where a spec's URLs point on the judged site."""
+
+import re
+from urllib.parse import urlsplit
+
+_DEFAULT_PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443}
+_LOCAL_HOSTS = {"localhost", "127.0.0.1", "0.0.0.0", "::1"}
+
+
+def origin(url: str) -> str:
+    """As a browser writes it. Empty for anything but a web or socket URL."""
+    try:
+        parts = urlsplit(url.replace("\\", "/"))
+        host, port = (parts.hostname or "").encode("idna").decode(), parts.port
+    except ValueError:
+        return ""
+    if parts.scheme not in _DEFAULT_PORTS or not host:
+        return ""
+    suffix = "" if port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{port}"
+    return f"{parts.scheme}://{f'[{host}]' if ':' in host else host}{suffix}"
+
+
+def path_of(url: str) -> str:
+    return urlsplit(url).path or "/"
+
+
+def rebase(url: str, base_url: str, spec_base_url: str | None, allowed: frozenset[str]) -> str:
+    """Move an absolute URL on the spec's own site, or on localhost, onto the judged site."""
+    source = origin(url)
+    if not source or source in allowed:
+        return url
+    if source == origin(spec_base_url or "") or urlsplit(source).hostname in _LOCAL_HOSTS:
+        return origin(base_url) + re.sub(r"^[^/]*//[^/?#]*", "", url)
+    return url

@@ -1,0 +1,265 @@
+"""What the harness saw of a check, and what was made of it."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, Literal
+
+from specjudge.domain.check import Check
+from specjudge.domain.errors import Exit, worst_exit
+from specjudge.domain.plan import Plan
+from specjudge.domain.record import SCHEMA, Record, digest
+
+
+class Result(StrEnum):
+    """Worst first."""
+
+    FAIL = "fail"
+    MANUAL_REVIEW = "manual_review"
+    PASS = "pass"
+    SKIP = "skip"
+
+    @property
+    def is_unsettled(self) -> bool:
+        return self in (Result.FAIL, Result.MANUAL_REVIEW)
+
+
+class Cause(StrEnum):
+    """Who must act, in order of rank."""
+
+    PRODUCT_DEFECT = "PRODUCT_DEFECT"
+    SPEC_GAP = "SPEC_GAP"
+    ENVIRONMENT_DEFECT = "ENVIRONMENT_DEFECT"
+    HARNESS_DEFECT = "HARNESS_DEFECT"
+    NONE = "NONE"
+
+
+Judge = Literal["policy", "probe", "replay", "agent"]
+FailOn = Literal["fail", "manual_review", "never"]
+
+
+class Observation(Record):
+    """One measurement. `clause` is the plan item's id: a step's, where its control was gone."""
+
+    clause: str
+    locator: str = ""
+    matcher: str
+    expected: str = ""
+    actual: str
+    url: str
+    held: bool | None  # None: it could not be told, and `actual` says why
+    # measured: as the plan froze it. chosen: the agent supplied the element, matcher or value.
+    # judged: the agent's opinion of captured text and a picture. waived: its opinion that a branch isn't taken.
+    # example: a literal that is only an example was tried first, and differed.
+    basis: Literal["measured", "chosen", "judged", "waived", "example"] = "measured"
+    opinion: str = ""
+    picture: str = ""  # a file among the verdict's evidence
+    after_step: int = 0  # how many steps had been carried out
+
+
+class Done(Record):
+    """A step as it was carried out, or passed over."""
+
+    item: str
+    text: str
+    by: Literal["spec", "agent", "replay", "harness"]
+    interacts: bool = False
+    note: str = ""  # why it failed or was left out
+
+
+class Blocked(Record):
+    """Something that the guard stopped."""
+
+    kind: Literal["write", "navigation", "frame", "socket", "dialog"]
+    request: str  # "POST https://..."
+    # step: the check caused it. page: the page did, by itself. noise: a beacon, a third party, `[guard] ignore`.
+    owner: Literal["step", "page", "noise"]
+    hint: str = ""  # the config that would allow it
+    after_step: int = 0
+    redirected: bool = False
+
+
+class Call(Record):
+    method: str
+    url: str
+    kind: str  # Chromium's resource type
+    status: int | None = None
+    error: str = ""
+    writes: bool = False
+    own: bool = True  # to an allowed origin
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.error) or (self.status or 0) >= 400
+
+    def __str__(self) -> str:
+        return f"{self.method} {self.url} -> {self.error or self.status or 'no answer yet'}"
+
+
+class Floor(Record):
+    name: str
+    before: str  # "pass", or "fail PRODUCT_DEFECT"
+    after: str
+
+
+class Usage(Record):
+    model_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = 0.0  # None: a model's price is unknown
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            model_calls=self.model_calls + other.model_calls,
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cost_usd=None if self.cost_usd is None or other.cost_usd is None else self.cost_usd + other.cost_usd,
+        )
+
+
+class Review(Record):
+    outcome: Literal["confirmed", "refuted", "unavailable"]
+    reasons: tuple[str, ...] = ()  # model prose
+    samples: int = 0
+    refuted_by: int = 0
+
+
+class Diagnosis(Record):
+    """A model's guess at the line at fault. The harness checked only that `code` stands at that line."""
+
+    cause: str
+    file: str
+    line: int
+    code: str
+    fix: str
+    confidence: Literal["low", "medium", "high"]
+
+
+class Verdict(Record):
+    check: Check
+    plan: Plan
+    plan_key: str  # the same while the source, policy and start page are
+    base_url: str = ""
+    result: Result
+    cause: Cause = Cause.NONE
+    decided_by: Judge
+    detail: str  # the harness's words; may quote the page
+    summary: str = ""  # the agent's words
+    observations: tuple[Observation, ...] = ()
+    steps: tuple[Done, ...] = ()
+    blocked: tuple[Blocked, ...] = ()
+    failed_calls: tuple[Call, ...] = ()
+    console_errors: tuple[str, ...] = ()
+    floors: tuple[Floor, ...] = ()
+    review: Review | None = None
+    diagnosis: Diagnosis | None = None
+    # Relative to the project: screenshot.png, snapshot.yml, steps.json, console.txt, network.txt,
+    # and for a check that did not pass, trace.zip and network.har.
+    evidence: tuple[str, ...] = ()
+    start: Call | None = None  # the request for the start page
+    seconds: float = 0
+    usage: Usage = Usage()
+    exit: Exit = Exit.OK  # what this check adds to the exit code, besides its result
+
+    @property
+    def first_miss(self) -> Observation | None:
+        misses = [seen for seen in self.observations if not seen.held]
+        return next((seen for seen in misses if seen.basis != "example"), misses[0] if misses else None)
+
+    @property
+    def signature(self) -> str:
+        """The same for the same way of failing, whatever the actual values."""
+        miss = self.first_miss if self.result.is_unsettled else None
+        return digest(self.check.id, self.result, self.cause, miss.clause if miss else "")[:16]
+
+    def evidence_file(self, name: str) -> str | None:
+        return next((path for path in self.evidence if path.endswith(f"/{name}")), None)
+
+    def lowered(self, floor: str, cause: Cause, detail: str) -> "Verdict":
+        """Moved to `manual_review` after it was judged."""
+        change = Floor(name=floor, before=label(self.result, self.cause), after=label(Result.MANUAL_REVIEW, cause))
+        update = {"result": Result.MANUAL_REVIEW, "cause": cause, "detail": detail, "floors": (*self.floors, change)}
+        return self.model_copy(update=update)
+
+    def public(self) -> dict[str, Any]:
+        """CHECK + VERDICT of `--json`."""
+        return self.check.public() | self.model_dump(mode="json", exclude={"check", "plan"}) | self.plan.sentences()
+
+
+def label(result: Result, cause: Cause) -> str:
+    return result if cause is Cause.NONE else f"{result} {cause}"
+
+
+def worst_result(verdicts: Iterable[Verdict]) -> Result:
+    return min((verdict.result for verdict in verdicts), key=list(Result).index, default=Result.SKIP)
+
+
+class Page(Record):
+    name: str
+    verdicts: tuple[Verdict, ...]
+
+    @property
+    def status(self) -> Result:
+        return worst_result(self.verdicts)
+
+    @property
+    def cause(self) -> Cause:
+        status = self.status
+        return min((verdict.cause for verdict in self.verdicts if verdict.result is status), key=list(Cause).index)
+
+    @property
+    def quarantined(self) -> bool:
+        product_failure = (self.status, self.cause) == (Result.FAIL, Cause.PRODUCT_DEFECT)
+        return not product_failure and any(verdict.cause is Cause.ENVIRONMENT_DEFECT for verdict in self.verdicts)
+
+
+class Problem(Record):
+    """Something wrong with a run as a whole."""
+
+    message: str
+    exit: Exit
+
+
+class Run(Record):
+    run_id: str
+    started: datetime
+    finished: datetime
+    base_url: str = ""
+    build: str = ""  # what `version_url` answered
+    agent: str = "none"
+    fail_on: FailOn = "fail"
+    shard: tuple[int, int] | None = None
+    verdicts: tuple[Verdict, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    usage: Usage = Usage()
+
+    @property
+    def pages(self) -> list[Page]:
+        by_page: dict[str, list[Verdict]] = {}
+        for verdict in self.verdicts:
+            by_page.setdefault(verdict.check.page, []).append(verdict)
+        return [Page(name=name, verdicts=tuple(by_page[name])) for name in sorted(by_page)]
+
+    @property
+    def status(self) -> Result:
+        return worst_result(self.verdicts)
+
+    def fails_on(self, result: Result) -> bool:
+        counted = {"fail": [Result.FAIL], "manual_review": [Result.FAIL, Result.MANUAL_REVIEW], "never": []}
+        return result in counted[self.fail_on]
+
+    @property
+    def exit(self) -> Exit:
+        codes = [problem.exit for problem in self.problems] + [verdict.exit for verdict in self.verdicts]
+        codes += [Exit.NOT_TESTED for verdict in self.verdicts if verdict.cause is Cause.ENVIRONMENT_DEFECT]
+        return worst_exit([*codes, Exit.FAILED if self.fails_on(self.status) else Exit.OK])
+
+    def public(self) -> dict[str, Any]:
+        """The object that `nightly`, `judge` and `show` print with `--json`."""
+        pages = [
+            {"page": page.name, "status": page.status, "cause": page.cause, "quarantined": page.quarantined,
+             "checks": [verdict.public() for verdict in page.verdicts]}
+            for page in self.pages
+        ]  # fmt: skip
+        rest = self.model_dump(mode="json", exclude={"verdicts"})
+        return {"schema": SCHEMA, **rest, "status": self.status, "exit": self.exit, "pages": pages}

@@ -1,0 +1,1 @@
+"""Walking a plan in the browser, and deciding what the observations mean."""

@@ -1,0 +1,121 @@
+"""What the judging agent is told: the first message, and after each move what followed and what is due."""
+
+from specjudge.agents.task import quoted
+from specjudge.domain.plan import Clause, Gap, Step
+from specjudge.domain.verdict import Done, Observation
+from specjudge.domain.vocabulary import Action, Expectation, placeholder
+from specjudge.judging.eyes import Eyes
+from specjudge.judging.guide import Guide
+from specjudge.planning import listing
+from specjudge.planning.wording import may_be_judged
+
+_LONGEST_ACTUAL = 400
+_MOST_LINES = 60
+
+
+def step_line(step: Done) -> str:
+    return (
+        f"{step.item} {'' if step.note else 'done: '}{' '.join(step.text.split())}{f' ({step.note})' * bool(step.note)}"
+    )
+
+
+def observation_line(seen: Observation, longest: int = _LONGEST_ACTUAL) -> str:
+    state = {True: "held", False: "DID NOT HOLD", None: "could not be told"}[seen.held]
+    actual = seen.actual if len(seen.actual) <= longest else f"{seen.actual[:longest]} …"
+    return f"{seen.clause} {state} ({seen.basis}): {seen.locator} {seen.expected}; found: {actual}"
+
+
+def timeline(
+    steps: list[Done], observations: list[Observation], first: int = 0, longest: int = _LONGEST_ACTUAL
+) -> list[str]:
+    """Steps and observations in the order that they happened. `first` is the number of the first step given."""
+    events = [(number, 0, step_line(step)) for number, step in enumerate(steps, first + 1)]
+    events += [(seen.after_step, 1, observation_line(seen, longest)) for seen in observations]
+    return [line for _, _, line in sorted(events, key=lambda event: event[:2])]
+
+
+class Progress:
+    def __init__(self, guide: Guide, eyes: Eyes) -> None:
+        self._guide, self._walk, self._eyes = guide, guide.walk, eyes
+        self._steps_told = 0
+        self._observations_told: list[Observation] = []
+
+    async def opening(self, notes: str) -> str:
+        walk = self._walk
+        planned, setting = walk.planned, walk.visit.setting
+        generated = ", ".join(f"{placeholder(name)} = {value}" for name, value in walk.generated.items())
+        facts = [listing.heading(planned), f"Site: {setting.base_url}", f"Generated for this run: {generated}"]
+        facts += [f"The team's notes on this account: {notes}"] * bool(notes)
+        facts += [f"Declared fixtures: {', '.join(setting.uploads)}"] * bool(setting.uploads)
+        plan = f"The plan:\n{listing.items(planned, self._eyes.handles)}"
+        return "\n\n".join(["\n".join(facts), listing.source(planned.plan), plan, await self.news()])
+
+    async def news(self) -> str:
+        walk = self._walk
+        moved = len(walk.steps) > self._steps_told or not self._steps_told or bool(walk.stuck)
+        page = await self._eyes.changes() if moved or walk.waiting else ""
+        walk.log_notes(walk.current.id if walk.current else "")
+        fresh = [seen for seen in walk.observations if not any(seen is told for told in self._observations_told)]
+        # Redacted before anything is cut short, so that no half of a secret is left.
+        steps, seen = walk.visit.redactor.data((walk.steps[self._steps_told :], fresh))
+        lines = timeline(steps, seen, self._steps_told)
+        lines += [f"the guard blocked: {b.request}" for b in walk.visit.fence.blocked if b.owner == "step"]
+        if len(lines) > _MOST_LINES:
+            lines = [f"({len(lines) - _MOST_LINES} earlier lines)", *lines[-_MOST_LINES:]]
+        self._steps_told, self._observations_told = len(walk.steps), list(walk.observations)
+        log = quoted("what happened", "\n".join(line[:700] for line in lines)[-5_000:]) if lines else ""
+        return "\n".join(filter(None, [log, page, self.due()]))
+
+    def due(self) -> str:
+        walk = self._walk
+        if not walk.waiting:
+            if walk.trouble:
+                return f"The plan can't go on. {walk.trouble.detail} Call submit."
+            if any(seen.held is False and seen.basis != "example" for seen in walk.observations):
+                return "That miss stands, so this check can't pass. Work out whose fault it is, and call submit."
+            if walk.stopped or walk.visit.fence.tripped.is_set():
+                return "The check stops here, before it would write. Judge what was reached, and call submit."
+            return "The plan is complete. Call submit."
+        if walk.loop_start is not None:
+            return "The loop's round is done. Call repeat if the spec would go round again, else next."
+        item = self._guide.item()
+        how = (
+            self._for_gap(item)
+            if isinstance(item, Gap)
+            else self._for_step(item)
+            if isinstance(item, Step)
+            else self._for_clause(item)
+        )
+        optional = " If its branch is not taken on this page, call skip." * item.optional
+        return f"Due now: {listing.item_line(walk.planned, item, self._eyes.handles)}\n{how}{optional}"
+
+    def _lacks(self, typed: Action | Expectation) -> str:
+        lacks = [f"`values` for {', '.join(names)}"] if (names := self._walk.unbound(typed)) else []
+        if typed.locator and typed.locator.is_open:
+            lacks.append(f"`element` for {typed.locator.parts[0]}")
+        if isinstance(typed, Expectation) and typed.is_about_value and not typed.subject:
+            lacks.append("the `reading` (and `element`) that gives the value")
+        return f" with {' and '.join(lacks)}" if lacks else ""
+
+    @staticmethod
+    def _for_gap(gap: Gap) -> str:
+        return {
+            "act": "Carry it out with act, then call next.",
+            "script": "Imitate it with act or capture, then call next. If it can't be imitated, call skip.",
+        }.get(gap.nature, "If a later item needs this value, capture it now. Then call next.")
+
+    def _for_step(self, step: Step) -> str:
+        if not self._walk.stuck:
+            return f"Call next{self._lacks(step.action)}, and the harness runs it."
+        if self._walk.plan.examples:
+            return "It names mock data. Do the same to the site's real data with act, then call next."
+        return "It failed. If an earlier gap left the page in the wrong state, mend that and call next; else submit."
+
+    def _for_clause(self, clause: Clause) -> str:
+        if self._walk.plan.examples:
+            return "Settle its intent on the real data: expect with your own matcher, or opine."
+        opinion = " If no matcher can measure it, opine." * may_be_judged(clause, self._walk.plan)
+        if clause.expectation:
+            return f"Call expect{self._lacks(clause.expectation)}.{opinion}"
+        literals = f" It must cover {left}." if (left := self._guide.literals_left(clause)) else ""
+        return f"Call expect with an element and a matcher.{literals}{opinion}"

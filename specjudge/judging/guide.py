@@ -1,0 +1,307 @@
+"""The moves that get a walk past its gaps, and the rules that they must keep. The agent and replay both use it."""
+
+import re
+from typing import Any, Literal, TypeVar
+
+from specjudge.agents.task import Refusal
+from specjudge.browser import capture
+from specjudge.browser.actions import control_at
+from specjudge.browser.errors import Missed, Unsupported
+from specjudge.domain.plan import Clause, Gap, PlanItem, Step
+from specjudge.domain.record import digest
+from specjudge.domain.recording import Move
+from specjudge.domain.vocabulary import Action, Expectation, Locator, Pattern, placeholder, texts
+from specjudge.judging.risk import risk_of
+from specjudge.judging.values import as_text, fill, unfill
+from specjudge.judging.walk import Walk
+
+T = TypeVar("T", Action, Expectation)
+_DRIVES = re.compile(r"click|fill|press|\btype\b|check|select|goto|drag|submit|upload|InputFiles|\btap\b", re.I)
+_PASSIVE = ("scroll", "wait", "capture")
+_LONGEST_SHOWN = 4_000
+_CONTROL_SECONDS = 2
+
+
+class Guide:
+    def __init__(self, walk: Walk, by: Literal["agent", "replay"]) -> None:
+        self.walk, self.by = walk, by
+        self.moves: list[Move] = []
+        self._done_here: list[Action] = []  # at the current item
+        self._here = -1
+        self._supplied: dict[str, int] = {}  # each value that was supplied, and at which item
+        walk.guided = True
+
+    def item(self) -> PlanItem:
+        if self.walk.loop_start is not None and not self.walk.ended:
+            raise Refusal("The plan waits at the end of a loop. Call repeat for another round, or next to go on.")
+        if not (item := self.walk.current):
+            raise Refusal("The plan is over, and nothing more can be done or measured. Call submit.")
+        if self._here != self.walk.cursor:
+            self._here, self._done_here = self.walk.cursor, []
+        return item
+
+    def clause(self, clause_id: str) -> Clause:
+        item = self.item()
+        if item.id != clause_id or not isinstance(item, Clause):
+            raise Refusal(f"{clause_id} is not the clause that is due. The plan is at {item.id}, and goes in order.")
+        return item
+
+    def record(self, move: Move) -> None:
+        fields = ("action", "expectation", "element", "identity", "values", "sighted")
+        update = {name: unfill(getattr(move, name), self.walk.generated) for name in fields}
+        self.moves.append(move.model_copy(update=update))
+
+    async def act(self, action: Action) -> None:
+        walk = self.walk
+        item = self.item()
+        if isinstance(item, Clause) and action.kind not in _PASSIVE:
+            raise Refusal(f"{item.id} is due, and must be observed on the page as the steps left it.")
+        if action.kind == "capture" and action.name in walk.values:
+            raise Refusal(f"{placeholder(action.name)} already has a value. Use another name.")
+        identity = await self._vet(item, action)
+        try:
+            await walk.act(item, action, self.by)
+        except (Missed, Unsupported) as error:
+            raise Refusal(f"Could not {action.kind}: {error}") from None
+        self._done_here.append(action)
+        self.record(Move(kind="act", item=item.id, action=action, identity=identity))
+
+    async def _vet(self, item: PlanItem, action: Action) -> str:
+        """Refuse what the spec's step does not cover. Gives the role and name of the element."""
+        visit, action = self.walk.visit, fill(action, self.walk.values)
+        if action.interacts and visit.open_sockets and not visit.fence.writes:
+            raise Refusal(
+                "A socket is open, whose messages the guard can't see: only the spec's own steps may do this."
+            )
+        words, identity = texts(action.values) if action.kind == "goto" else [], ""
+        try:
+            if action.interacts:
+                control = await control_at(visit, action.locator, _CONTROL_SECONDS)
+                typed = "".join(texts(action.values))
+                submits = re.search(r"Enter|\n|\r", typed) if action.kind in ("press", "type") else None
+                words += [control["words"], re.sub(r"^\w+://[^/]+", "", control["url"])]
+                words += [control["on_enter"]] * bool(submits) + [typed] * (action.kind in ("select", "press"))
+                words = [] if action.kind in ("fill", "clear") else words
+            if action.locator and action.kind != "capture" and not action.kind.startswith("wait"):
+                identity = await capture.identity(visit, action.locator)
+        except (Missed, Unsupported):
+            raise Refusal("That does not name exactly one element of the page as it is now.") from None
+        spec_step = f"{item.source} {item.action if isinstance(item, Step) else ''}"
+        if risk := risk_of(" ".join(words), spec_step):
+            raise Refusal(f"Refused: that {risk}, and the spec's step {item.id} does not.")
+        return identity
+
+    def supply(self, values: dict[str, str]) -> None:
+        walk = self.walk
+        for name, value in values.items():
+            variable = walk.plan.variables.get(name)
+            if not variable or variable.kind != "unknown":
+                raise Refusal(f"{placeholder(name)} is not a value for you to supply.")
+            filled = fill(value, walk.values)
+            if name in walk.values and walk.values[name] != filled and self._supplied.get(name) != walk.cursor:
+                raise Refusal(f"{placeholder(name)} is {walk.values[name]!r}, and stays so.")
+            if not filled.strip():
+                raise Refusal(f"{placeholder(name)} can't be blank.")
+            walk.values[name] = filled
+            self._supplied.setdefault(name, walk.cursor)
+
+    def supplied_here(self) -> list[str]:
+        return [name for name, where in self._supplied.items() if where == self.walk.cursor]
+
+    def withdraw_values(self) -> None:
+        """What a recording supplied for this item did not fit, so the agent starts afresh."""
+        for name in self.supplied_here():
+            del self._supplied[name], self.walk.values[name]
+
+    def completed(self, typed: T, element: Locator | None) -> T:
+        """A partly typed step or clause, with the element that it lacked."""
+        if missing := self.walk.unbound(typed):
+            raise Refusal(f"Supply {', '.join(map(placeholder, missing))} in `values`, or capture it under that name.")
+        if not (typed.locator and typed.locator.is_open):
+            return typed
+        if not element:
+            raise Refusal(f"Name in `element` what {typed.locator.parts[0]} stands for.")
+        return typed.model_copy(update={"locator": typed.locator.within(element)})
+
+    async def next(self, values: dict[str, str], element: Locator | None, through: str = "") -> None:
+        """Finish the current step or gap, and let the walk run on."""
+        walk, identity = self.walk, ""
+        if walk.loop_start is not None and not walk.ended:
+            item_id, last, walk.loop_start = "", self._index(through), None
+        else:
+            item, last = self.item(), self._index(through)
+            item_id = item.id
+            self.supply(values)
+            if isinstance(item, Gap):
+                self._require_action(item)
+                walk.move_on()
+            elif isinstance(item, Clause):
+                if not walk.is_typed(item) or values or walk.stuck or walk.plan.examples:
+                    raise Refusal(f"{item.id} is a clause. Observe it with expect.")
+                last = max(last, walk.cursor)
+            elif walk.plan.examples and walk.stuck and any(self._counts(action) for action in self._done_here):
+                walk.move_on()  # the agent did the step its own way, with the site's real data
+            else:
+                identity = await self._run(item, element)
+        self.record(Move(kind="next", item=item_id, values=values, element=element, through=through, identity=identity))
+        await walk.advance(last)
+
+    async def _run(self, step: Step, element: Locator | None) -> str:
+        action = self.completed(step.action, element)
+        aims = (step.action.locator, step.action.values if action.kind in ("goto", "press", "select") else ())
+        is_chosen = action.locator != step.action.locator or any(placeholder(n) in str(aims) for n in self._supplied)
+        identity = await self._vet(step, action) if is_chosen else ""
+        await self.walk.run_step(step, action, self.by if is_chosen else "spec")
+        return identity
+
+    @staticmethod
+    def _counts(action: Action) -> bool:
+        return action.kind not in _PASSIVE
+
+    def _require_action(self, gap: Gap) -> None:
+        must_drive = _DRIVES.search(gap.source) and gap.nature == "act"
+        done = [action for action in self._done_here if self._counts(action) or not must_drive]
+        if gap.nature != "value" and not done:
+            way_out = " If it can't be imitated, call skip." if gap.nature == "script" else ""
+            raise Refusal(f"{gap.id} has not been carried out. Do it with act first.{way_out}")
+
+    def _index(self, item_id: str) -> int:
+        ids = [item.id for item in self.walk.plan.items]
+        if item_id and item_id not in ids[self.walk.cursor :]:
+            raise Refusal(f"{item_id} is not an item that is still to come.")
+        return ids.index(item_id) if item_id else -1
+
+    async def skip(self, reason: str, through: str = "") -> None:
+        walk, first = self.walk, self.item()
+        skipped = walk.plan.items[walk.cursor : max(self._index(through), walk.cursor) + 1]
+        for item in skipped:
+            if not item.optional and not (isinstance(item, Gap) and item.nature != "act"):
+                raise Refusal(f"{item.id} is not optional. If it can't be done, submit and say why.")
+        text, picture = await self.shown(None) if any(isinstance(item, Clause) for item in skipped) else ("", "")
+        for item in skipped:
+            if item.id == walk.plan.stop:
+                break
+            if isinstance(item, Clause):
+                more = {"opinion": reason, "picture": picture}
+                walk.observe(item, None, "opinion", "it does not apply", text, True, "waived", **more)
+            walk.observations = [
+                seen for seen in walk.observations if seen.clause != item.id or isinstance(item, Clause)
+            ]
+            is_unmet = isinstance(item, Gap) and not item.optional and item.nature != "value"
+            walk.pass_over(item, f"not carried out: {reason}" if is_unmet else "")
+        walk.loop_start = None
+        seen = self.fingerprint(text) if picture else ""
+        self.record(Move(kind="skip", item=first.id, through=through, reason=reason, text=seen))
+        await walk.advance()
+
+    async def repeat(self) -> None:
+        walk = self.walk
+        if walk.loop_start is None or walk.ended:
+            raise Refusal("The plan is not at the end of a loop.")
+        walk.cursor, walk.loop_start, self._here = walk.loop_start, None, -1
+        for name in [name for name, where in self._supplied.items() if where >= walk.cursor]:
+            del self._supplied[name], walk.values[name]
+        self.record(Move(kind="repeat", item=""))
+        await walk.advance()
+
+    async def expectation_for(self, clause: Clause, move: Move) -> Expectation:
+        """What will be measured. Whatever the plan froze wins over what the move offers."""
+        walk, frozen, offered = self.walk, clause.expectation, move.expectation
+        self.supply(move.values)
+        if frozen and not (walk.plan.examples and offered):
+            expectation = self.completed(frozen, move.element)
+        elif offered:
+            _require_substance(offered, clause, walk.plan.examples)
+            expectation = offered
+        else:
+            raise Refusal(f"{clause.id} needs a matcher, with its element and value.")
+        if missing := [name for name in _captures_in(expectation) if name not in walk.values]:
+            raise Refusal(f"{placeholder(missing[0])} was never captured.")
+        if expectation.is_about_value and not expectation.subject:
+            if not move.action:
+                raise Refusal("Say with `reading` (and `element`) what the harness should read for this value.")
+            name = f"{clause.id} actual"
+            try:
+                await walk.act(clause, move.action.model_copy(update={"name": name}), self.by)
+            except (Missed, Unsupported) as error:
+                raise Refusal(f"Could not read that: {error}") from None
+            expectation = expectation.model_copy(update={"subject": name})
+        return expectation
+
+    async def expect(self, clause: Clause, move: Move, expectation: Expectation) -> None:
+        walk = self.walk
+        is_frozen = expectation == clause.expectation and not self.supplied_here()
+        try:
+            seen = await walk.measure(clause, expectation, "measured" if is_frozen else "chosen")
+        except Unsupported as error:
+            raise Refusal(str(error)) from None
+        self.record(move)
+        if seen and not (seen.held and self.literals_left(clause)):
+            walk.conclude(clause, seen)
+            await walk.advance()
+
+    def literals_left(self, clause: Clause) -> list[str]:
+        if self.walk.plan.examples:
+            return []
+        expected = [f"{s.locator} {s.expected}" for s in self.walk.observations if s.clause == clause.id and s.held]
+        return [text for text in clause.literals if not any(_plain(text) in _plain(seen) for seen in expected)]
+
+    async def opine(self, clause: Clause, move: Move, holds: bool | None) -> None:
+        """`holds` is None for an opinion that is still to be asked for."""
+        walk, element = self.walk, fill(move.element, self.walk.values)
+        text, picture = await self.shown(element)
+        if holds is None and move.text == self.fingerprint(text):
+            holds = True
+        seen = walk.observe(
+            clause, element, "opinion", clause.text, text, holds, "judged", opinion=move.reason, picture=picture
+        )
+        walk.focus = element
+        self.record(move.model_copy(update={"text": self.fingerprint(text)}))
+        walk.conclude(clause, seen.model_copy(update={"held": holds is not False}))
+        await walk.advance()
+
+    async def shown(self, element: Locator | None) -> tuple[str, str]:
+        """Capture what an opinion is about: its text, and the name of its picture."""
+        visit = self.walk.visit
+        await visit.traffic.quiet(visit.setting.expect_seconds, 0.1)
+        try:
+            text, picture = await capture.shown(visit, element)
+        except (Missed, Unsupported) as error:
+            raise Refusal(f"That element can't be captured: {error}") from None
+        name = f"opinion-{len(self.walk.pictures) + 1}.png"
+        self.walk.pictures[name] = picture
+        whole = visit.redactor.text(text.strip())
+        if len(whole) > _LONGEST_SHOWN:  # the digest keeps a change in the rest from going unnoticed
+            whole = f"{whole[:_LONGEST_SHOWN]} … [{digest(unfill(whole, self.walk.generated))[:12]}]"
+        return whole, name
+
+    def fingerprint(self, text: str) -> str:
+        return digest(" ".join(unfill(text, self.walk.generated).split()))[:24]
+
+
+def _plain(text: str) -> str:
+    return re.sub(r'[\\"]', "", text)
+
+
+def _captures_in(expectation: Expectation) -> list[str]:
+    expected: Any = expectation.expected
+    return [expected.name] if hasattr(expected, "plus") else []
+
+
+def _require_substance(offered: Expectation, clause: Clause, examples: bool) -> None:
+    expected = offered.expected
+    if isinstance(expected, Pattern):
+        try:
+            is_vacuous = bool(re.search(expected.source, ""))
+        except re.error as error:
+            raise Refusal(f"That is not a regular expression: {error}.") from None
+    else:
+        is_vacuous = offered.matcher in ("toContainText", "toContain", "toMatch") and not as_text(expected).strip()
+    if is_vacuous and not offered.negated:
+        raise Refusal("That would hold on any page.")
+    if clause.literals and not examples:
+        if offered.negated != (".not." in clause.source):
+            raise Refusal(f"{clause.id} is {'' if '.not.' in clause.source else 'not '}negated in the spec.")
+        shown = [*texts(offered), as_text(expected)]
+        if not any(literal in shown for literal in clause.literals):
+            raise Refusal(f"{clause.id} is binding: the value must be one of {list(clause.literals)}.")

@@ -1,0 +1,73 @@
+"""Whether a test asks for a login page or an error page, which would otherwise mean that something is wrong."""
+
+import re
+
+from specjudge.domain.plan import Clause, Gap, Planned, Step
+from specjudge.domain.urls import path_of
+from specjudge.domain.vocabulary import Expectation, texts
+from specjudge.judging.values import is_absence
+
+_LOGIN_PATH = re.compile(r"/(?:log[-_]?[io]n|sign[-_]?[io]n|sso|auth|sessions?/new)(?:\.\w+)?/?$", re.I)
+_LOGIN_IN_URL = re.compile(r"(?:log|sign)[-_]?(?:in|on|out)(?![-_]?[a-z])|\bauth\b", re.I)
+_LOGIN_CONTROL = re.compile(r"^\W*(?:log|sign)[-_ ]?(?:in|on)(?:[-_ ](?:to|with|form|page|button)\b.*)?\W*$", re.I)
+_LOGOUT_CONTROL = re.compile(r"(?:log|sign)[-_ ]?(?:out|off)", re.I)
+_IDENTITY_PROVIDER = re.compile(
+    r"oauth|openid|saml|client_id=|redirect_uri=|/authorize|\bsso\b|log-?in|sign[-_]?in"
+    r"|//(?:auth|accounts|id|idp)\.",
+    re.I,
+)
+_ERROR_WORDS = {
+    401: r"401|unauthori[sz]ed|unauthenticated",
+    403: r"403|forbidden|denied|not (?:authori[sz]ed|allowed|permitted)|no (?:access|permission)",
+    404: r"404|not.?found|non.?existent|does.?n[o']?t.?exist|no.?such.?page|"
+    r"(?:unknown|missing|invalid).(?:page|route|url)",
+    500: r"\b500\b|server.error|went.wrong|error.(?:page|boundary|screen)",
+}
+
+
+def is_login_url(url: str, login_path: str | None) -> bool:
+    if not url.startswith("http"):
+        return False
+    path, fragment = path_of(url).rstrip("/"), url.partition("#")[2].partition("?")[0]
+    if login_path and (configured := path_of(login_path).rstrip("/")) and path == configured:
+        return True
+    return bool(_LOGIN_PATH.search(path) or _LOGIN_PATH.search(fragment))
+
+
+def is_identity_provider(url: str) -> bool:
+    return bool(_IDENTITY_PROVIDER.search(url))
+
+
+def _presences(planned: Planned) -> list[Expectation]:
+    typed = [clause.expectation for clause in planned.plan.clauses if clause.expectation]
+    return [one for one in typed if not one.negated and (one.is_about_value or not is_absence(one))]
+
+
+def asks_for_login(planned: Planned, login_path: str | None) -> bool:
+    def names_login(url: str) -> bool:
+        return bool(_LOGIN_IN_URL.search(url) or (login_path and login_path != "/" and login_path in url))
+
+    for item in planned.plan.items:
+        if isinstance(item, Step):
+            words = texts(item.action.locator)
+            if item.action.kind in ("goto", "wait_url") and any(map(names_login, texts(item.action))):
+                return True
+            if item.action.interacts and any(_LOGIN_CONTROL.match(w) or _LOGOUT_CONTROL.search(w) for w in words):
+                return True
+        elif isinstance(item, Gap) and ("clearCookies" in item.source or _LOGOUT_CONTROL.search(item.source)):
+            return True
+    return any(
+        any(map(_LOGIN_CONTROL.match if one.locator else names_login, texts(one))) for one in _presences(planned)
+    )
+
+
+def asks_for_error(planned: Planned, status: int | None = None) -> bool:
+    """Whether the test's title, its URLs or what it expects to see speak of this status (or of any)."""
+    said = [text for one in _presences(planned) for text in texts(one)]
+    said += [str(one.expected) for one in _presences(planned) if one.is_about_value]
+    said += [text for action in planned.plan.actions if action.kind == "goto" for text in texts(action)]
+    said += [lit for item in planned.plan.items if isinstance(item, Clause) for lit in item.literals]
+    if not re.search(r"\b(?:no|not|never|without)\b(?!.?found)|n't\b", planned.check.title, re.I):
+        said.append(planned.check.title)
+    patterns = [pattern for code, pattern in _ERROR_WORDS.items() if status in (None, code)]
+    return any(re.search(pattern, text, re.I) for pattern in patterns for text in said)

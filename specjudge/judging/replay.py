@@ -1,0 +1,155 @@
+"""Making a recording's moves again. Every clause is measured anew; finishing the steps proves nothing."""
+
+import asyncio
+import time
+from contextlib import suppress
+from typing import Literal
+
+from specjudge.agents.budget import Allowance
+from specjudge.agents.task import Agent, Arguments, Content, Refusal, Task, ask, instructions, quoted
+from specjudge.browser import capture
+from specjudge.browser.errors import Missed, Unsupported
+from specjudge.domain.plan import Clause, Step
+from specjudge.domain.recording import Move, Recording
+from specjudge.domain.verdict import Cause, Observation, Result
+from specjudge.domain.vocabulary import Locator, placeholder, texts
+from specjudge.judging.briefing import timeline
+from specjudge.judging.facts import Claim
+from specjudge.judging.guide import Guide
+from specjudge.judging.values import concrete, fill, is_absence
+from specjudge.judging.walk import Walk
+from specjudge.planning import listing
+
+
+async def replay(guide: Guide, recording: Recording) -> str:
+    """Gives why the recording no longer fits, or "" if it did. The walk then waits where the agent can take over."""
+    walk = guide.walk
+    walk.watched = [locator for move in recording.moves for locator in move.sighted]
+    await walk.advance()
+    for move in recording.moves:
+        if not walk.waiting:
+            break
+        try:
+            if move.item and guide.item().id != move.item:
+                return f"the plan is at {guide.item().id}, where the recording has nothing"
+            await _make(guide, move)
+        except (Refusal, Missed, Unsupported) as error:
+            guide.withdraw_values()
+            return f"at {move.item}: {error}"
+    return "the recording ends early" if walk.waiting else ""
+
+
+async def _make(guide: Guide, move: Move) -> None:
+    walk = guide.walk
+    match move.kind:
+        case "act":
+            assert move.action
+            await _same_element(walk, move.action.locator, move.identity)
+            await guide.act(move.action)
+        case "next":
+            if move.identity and isinstance(step := guide.item(), Step):
+                guide.supply(move.values)
+                await _same_element(walk, guide.completed(step.action, move.element).locator, move.identity)
+            await guide.next(move.values, move.element, move.through)
+        case "repeat":
+            await guide.repeat()
+        case "skip":
+            observed = len(walk.observations)
+            await guide.skip(move.reason, move.through)
+            for index, seen in enumerate(walk.observations[observed:], observed):
+                if seen.basis == "waived" and guide.fingerprint(seen.actual) != move.text:
+                    walk.observations[index] = seen.model_copy(update={"held": None})
+        case "opine":
+            await _same_element(walk, move.element, "")
+            await guide.opine(guide.clause(move.item), move, None)
+        case "expect":
+            await _expect(guide, guide.clause(move.item), move)
+
+
+async def _same_element(walk: Walk, locator: Locator | None, identity: str, *, many: bool = False) -> None:
+    if not locator:
+        return
+    locator, identity = fill(locator, walk.values), fill(identity, walk.values)
+    deadline = time.monotonic() + walk.visit.setting.expect_seconds
+    while not (count := await capture.count(walk.visit, locator)) and time.monotonic() < deadline:
+        await asyncio.sleep(0.1)
+    if count != 1 and not (many and count):
+        raise Missed(f"{locator} matches {count} elements")
+    if identity and (now := await capture.identity(walk.visit, locator)) != identity:
+        raise Missed(f"{locator} was {identity}, and is now {now}")
+
+
+async def _expect(guide: Guide, clause: Clause, move: Move) -> None:
+    walk = guide.walk
+    await walk.look_out()
+    if unseen := [locator for locator in move.sighted if str(locator) not in walk.sighted]:
+        raise Missed(f"{unseen[0]} was never there in this run, so its absence proves nothing")
+    expectation = await guide.expectation_for(clause, move)
+    absence = is_absence(concrete(expectation, walk.values), walk.values)
+    chosen = [placeholder(name) for name in guide.supplied_here()]
+    is_aimed = move.element or any(name in str(expectation.locator) for name in chosen)
+    if is_aimed and not absence:
+        await _same_element(walk, move.element or expectation.locator, "", many=expectation.matcher == "toHaveCount")
+    is_own_value = (move.expectation and not clause.literals) or any(n in str(expectation.expected) for n in chosen)
+    if not is_own_value or not texts(expectation.expected) or absence:
+        return await guide.expect(clause, move, expectation)
+    # The agent chose this value from one night's data. If it differs, that is a question and not a failure.
+    seen = await walk.measure(clause, expectation, "chosen")
+    if seen and seen.held is False:
+        walk.observations.remove(seen)
+        about = move.action.locator if move.action else expectation.locator
+        reason = f"It was {seen.expected}, and is now {seen.actual}."
+        return await guide.opine(clause, Move(kind="opine", item=clause.id, element=about, reason=reason), None)
+    guide.record(move)
+    if seen:
+        walk.conclude(clause, seen)
+        await walk.advance()
+
+
+class Opinion(Arguments):
+    clause: str
+    holds: bool
+    reason: str
+
+
+class Opinions(Arguments):
+    """Give an opinion on each clause that was asked about."""
+
+    opinions: list[Opinion]
+    confidence: Literal["low", "medium", "high"]
+    summary: str
+
+
+def open_questions(walk: Walk) -> list[Observation]:
+    return [seen for seen in walk.observations if seen.held is None and seen.basis in ("judged", "waived")]
+
+
+async def reassess(walk: Walk, agent: Agent, allowance: Allowance) -> Claim:
+    """Ask about evidence that differs from what was judged before. No browsing is needed."""
+    asked, redactor = open_questions(walk), walk.visit.redactor
+    settled = [seen for seen in walk.observations if seen not in asked]
+    log = "\n".join(timeline(*redactor.data((walk.steps, settled))))
+    intro = [listing.heading(walk.planned), listing.source(walk.plan), f"The plan:\n{listing.items(walk.planned)}"]
+    prompt: list[Content] = ["\n\n".join([*intro, quoted("what happened", log)])]
+    for seen in asked:
+        question = "Is its branch not taken on this page?" if seen.basis == "waived" else "Does it hold?"
+        prompt += [f"{seen.clause}: {question}\n{quoted('captured text', seen.actual)}", walk.pictures[seen.picture]]
+
+    async def vet(answer: Opinions) -> None:
+        if missing := {seen.clause for seen in asked} - {opinion.clause for opinion in answer.opinions}:
+            raise Refusal(f"Submit again, with an opinion on {', '.join(sorted(missing))} too.")
+
+    answer = await ask(agent, Task(instructions("reassess"), prompt, Opinions, redactor, vet=vet), allowance)
+    result = Result.PASS
+    for seen in asked:
+        against = [one for one in answer.opinions if one.clause == seen.clause and not one.holds]
+        opinion = against[0] if against else next(one for one in answer.opinions if one.clause == seen.clause)
+        # A branch that is now taken was never measured, which is no failure of the product.
+        held = None if against and seen.basis == "waived" else opinion.holds
+        with suppress(ValueError):
+            index = walk.observations.index(seen)
+            walk.observations[index] = seen.model_copy(update={"held": held, "opinion": opinion.reason})
+        if against and result is not Result.FAIL:
+            result = Result.FAIL if held is False else Result.MANUAL_REVIEW
+    cause = {Result.PASS: Cause.NONE, Result.FAIL: Cause.PRODUCT_DEFECT}.get(result, Cause.HARNESS_DEFECT)
+    return Claim(result, cause, answer.summary, answer.confidence != "low")

@@ -1,0 +1,240 @@
+"""The judging agent's tools. Each turns a call into a move, and tells the agent what followed."""
+
+import re
+from collections.abc import Awaitable, Callable
+from typing import Any, get_args
+
+from specjudge.agents.task import Refusal, Reply, Tool, quoted
+from specjudge.browser import capture
+from specjudge.browser.errors import Missed
+from specjudge.domain.plan import Clause
+from specjudge.domain.recording import Move
+from specjudge.domain.vocabulary import (
+    PLACEHOLDER,
+    Action,
+    Captured,
+    Expectation,
+    Locator,
+    PageMatcher,
+    Part,
+    Pattern,
+    ValueMatcher,
+    variables_in,
+)
+from specjudge.judging import tool_inputs as inputs
+from specjudge.judging.briefing import Progress
+from specjudge.judging.eyes import Eyes
+from specjudge.judging.guide import Guide
+from specjudge.judging.values import concrete, is_absence
+from specjudge.planning.wording import may_be_judged
+
+_MOST_CALLS_SHOWN = 60
+_MOST_PICTURES = 15
+_NEEDS_ELEMENT = ("click", "dblclick", "fill", "check", "uncheck", "select", "hover", "focus", "drag")
+_NEEDS_VALUE = ("type", "press", "select", "goto", "drag")
+_TAKES_VALUE = re.compile(r"toHave(?!Attribute)|toContain|toMatch|toBe$|toBe(?:Greater|Less)")
+
+
+class Toolbox:
+    def __init__(self, guide: Guide, eyes: Eyes, progress: Progress) -> None:
+        self._guide, self._walk, self._eyes, self._progress = guide, guide.walk, eyes, progress
+        self._pictures = 0
+
+    def tools(self) -> list[Tool]:
+        """Only what this check may use: with nothing left to do, the agent can only look."""
+        items = self._walk.plan.items
+        tools = [
+            Tool("look", inputs.Look, self._look),
+            Tool("find", inputs.Find, self._find),
+            Tool("screenshot", inputs.Screenshot, self._screenshot),
+            Tool("network", inputs.Network, self._network),
+            Tool("console", inputs.Console, self._console),
+        ]
+        if not self._walk.waiting:
+            return tools
+        moves: list[tuple[str, Any, Callable[[Any], Awaitable[None]], bool]] = [
+            ("act", inputs.Act, self._act, True),
+            ("capture", inputs.Capture, self._capture, True),
+            ("next", inputs.Next, self._next, True),
+            ("skip", inputs.Skip, lambda call: self._guide.skip(call.reason, call.through), True),
+            ("expect", inputs.Expect, self._expect, True),
+            ("opine", inputs.Opine, self._opine, True),
+            ("repeat", inputs.Repeat, lambda _: self._guide.repeat(), any(item.repeats for item in items)),
+            ("upload", inputs.Upload, self._upload, self._walk.visit.fence.writes and bool(self._uploads)),
+        ]
+        return tools + [Tool(name, arguments, self._reporting(move)) for name, arguments, move, held in moves if held]
+
+    @property
+    def _uploads(self) -> list[str]:
+        return list(self._walk.visit.setting.uploads)
+
+    def _reporting(self, move: Callable[[Any], Awaitable[None]]) -> Callable[[Any], Awaitable[Reply]]:
+        async def run(call: Any) -> Reply:
+            observed = len(self._walk.observations)
+            await move(call)
+            missed = any(not seen.held for seen in self._walk.observations[observed:])
+            went_wrong = missed or bool(self._walk.stuck and isinstance(call, inputs.Next))
+            return Reply(
+                [await self._progress.news()], surprising=went_wrong or self._walk.visit.fence.tripped.is_set()
+            )
+
+        return run
+
+    async def _element(self, name: str, *, may_be_gone: bool = False) -> Locator | None:
+        return await self._eyes.element(name, may_be_gone=may_be_gone) if name else None
+
+    async def _look(self, call: inputs.Look) -> Reply:
+        return Reply([await self._eyes.look(call.ref, call.part)])
+
+    async def _find(self, call: inputs.Find) -> Reply:
+        scope = await self._element(call.locator)
+        asked: dict[Any, str] = {"role": call.role, "testid": call.test_id, "css": call.css}
+        parts = [*(scope.parts if scope else ()), *(Part(kind=kind, value=v) for kind, v in asked.items() if v)]
+        if not parts and not call.text:
+            raise Refusal("Give text, locator, role, test_id or css.")
+        if not parts:
+            return Reply([await self._eyes.find_text(call.text)])
+        parts += [Part(kind="filter", options={"has_text": call.text})] * bool(call.text)
+        return Reply([await self._eyes.find(Locator(parts=tuple(parts)))])
+
+    async def _screenshot(self, _: inputs.Screenshot) -> Reply:
+        self._pictures += 1
+        if self._pictures > _MOST_PICTURES:
+            raise Refusal("This check has had all its pictures.")
+        try:
+            return Reply([await capture.screenshot(self._walk.visit)])
+        except Missed as error:
+            raise Refusal(f"No picture could be taken: {error}") from None
+
+    async def _network(self, _: inputs.Network) -> Reply:
+        visit = self._walk.visit
+        await visit.survey()
+        calls = [call for call in visit.traffic.calls if call.failed or call.kind in ("document", "xhr", "fetch")]
+        lines = [*map(str, calls[-_MOST_CALLS_SHOWN:]), *(f"blocked: {one.request}" for one in visit.fence.blocked)]
+        return Reply([quoted("network", "\n".join(visit.redactor.text(line)[:300] for line in lines) or "none")])
+
+    async def _console(self, _: inputs.Console) -> Reply:
+        visit = self._walk.visit
+        await visit.survey()
+        errors = [visit.redactor.text(error)[:600] for error in visit.traffic.console_errors[-25:]]
+        return Reply([quoted("console", "\n".join(errors) or "none")])
+
+    async def _act(self, call: inputs.Act) -> None:
+        kind, value = call.action, call.value
+        if (kind in _NEEDS_ELEMENT and not call.element) or (kind in _NEEDS_VALUE and not value):
+            raise Refusal(f"{kind} needs {'a value' if call.element or kind not in _NEEDS_ELEMENT else 'an element'}.")
+        is_on_page = kind in ("goto", "reload", "back", "wait", "switch_tab", "viewport")
+        locator = None if is_on_page else await self._element(call.element)
+        values: tuple[Any, ...] = (value,) if kind in ("fill", "type", "press", "select", "goto") else ()
+        if kind in ("wait", "switch_tab", "viewport") or (kind == "scroll" and not locator):
+            values = tuple(map(int, re.findall(r"-?\d{1,6}", value or ("" if kind == "viewport" else "1000"))))
+            if len(values) != (2 if kind == "viewport" else 1):
+                raise Refusal(f"{kind} needs {'a size such as 800x600' if kind == 'viewport' else 'a number'}.")
+        target = await self._element(value) if kind == "drag" else None
+        await self._guide.act(Action(kind=kind, locator=locator, values=values, target=target))
+
+    async def _upload(self, call: inputs.Upload) -> None:
+        if call.fixture not in self._uploads:
+            raise Refusal(f"The declared fixtures are: {', '.join(self._uploads)}.")
+        await self._guide.act(Action(kind="upload", locator=await self._element(call.element), values=(call.fixture,)))
+
+    async def _reading(self, call: inputs.Capture | inputs.Expect, name: str = "") -> Action:
+        values = (str(call.reading), *[call.argument] * bool(call.argument))
+        return Action(kind="capture", locator=await self._element(call.element), values=values, name=name)
+
+    async def _capture(self, call: inputs.Capture) -> None:
+        await self._guide.act(await self._reading(call, call.name.strip("⟦⟧")))
+
+    async def _next(self, call: inputs.Next) -> None:
+        await self._guide.next(_named(call.values), await self._element(call.element), call.through)
+
+    async def _opine(self, call: inputs.Opine) -> None:
+        clause = self._guide.clause(call.clause)
+        if not may_be_judged(clause, self._walk.plan):
+            raise Refusal(f"{clause.id} is binding, so an opinion can't settle it. Measure it with expect.")
+        move = Move(
+            kind="opine",
+            item=clause.id,
+            element=await self._element(call.element),
+            reason=call.reason,
+            visual=call.visual,
+        )
+        await self._guide.opine(clause, move, call.holds)
+
+    async def _expect(self, call: inputs.Expect) -> None:
+        clause = self._guide.clause(call.clause)
+        frozen = None if self._walk.plan.examples and call.matcher else clause.expectation
+        takes_element = not frozen or bool(frozen.locator and frozen.locator.is_open)
+        element = await self._element(call.element, may_be_gone=True) if takes_element else None
+        move = Move(
+            kind="expect",
+            item=clause.id,
+            element=element,
+            values=_named(call.values),
+            expectation=None if frozen else _offered(call, element),
+            action=await self._reading(call) if call.reading else None,
+        )
+        expectation = await self._guide.expectation_for(clause, move)
+        sighted = await self._vet_target(call, clause, move, expectation)
+        await self._guide.expect(clause, move.model_copy(update={"sighted": sighted}), expectation)
+
+    async def _vet_target(
+        self, call: inputs.Expect, clause: Clause, move: Move, expectation: Expectation
+    ) -> tuple[Locator, ...]:
+        """Refuse an absence of something that was never there. Gives what a replay must see first."""
+        values, chosen = self._walk.values, move.action.locator if move.action else move.element
+        try:
+            filled = concrete(expectation, values)
+            is_single = not expectation.is_about_value and expectation.matcher != "toHaveCount"
+            if (
+                move.element
+                and is_single
+                and filled.locator
+                and await capture.count(self._walk.visit, filled.locator) > 1
+            ):
+                raise Refusal("That matches several elements. Name one, as L3:0 does.")
+        except Exception as error:
+            raise Refusal(str(error)) from None
+        if not is_absence(filled, values):
+            return ()
+        if chosen and not (self._eyes.is_of_spec(call.element) or self._eyes.has_seen(call.element)):
+            raise Refusal("An absence is measured on the spec's locator, or on an element that you saw earlier.")
+        supplied = [values[name] for name in self._guide.supplied_here() if name in variables_in(expectation)]
+        if isinstance(filled.expected, str) and move.expectation and filled.expected not in clause.source:
+            supplied.append(filled.expected)
+        if unseen := [text for text in supplied if not self._eyes.has_read(text)]:
+            raise Refusal(f"{unseen[0]!r} is not in the spec and was never on the page, so its absence proves nothing.")
+        by_text = [Locator(parts=(Part(kind="text", value=text),)) for text in supplied]
+        return (chosen, *by_text) if chosen and not self._eyes.is_of_spec(call.element) else tuple(by_text)
+
+
+def _named(values: dict[str, str]) -> dict[str, str]:
+    return {name.strip("⟦⟧"): value for name, value in values.items()}
+
+
+def _offered(call: inputs.Expect, element: Locator | None) -> Expectation | None:
+    if not (matcher := call.matcher):
+        return None
+    is_on_element = matcher not in (*get_args(PageMatcher), *get_args(ValueMatcher))
+    if is_on_element and not element:
+        raise Refusal(f"{matcher} needs an element.")
+    expected: Any = call.value
+    if _TAKES_VALUE.match(matcher) and expected is None:
+        raise Refusal(f"{matcher} needs a value.")
+    if matcher in ("toHaveAttribute", "toHaveCSS"):
+        if not call.argument:
+            raise Refusal(f"{matcher} needs an argument.")
+    elif not _TAKES_VALUE.match(matcher):
+        expected = None
+    if expected is not None:
+        whole = PLACEHOLDER.fullmatch(expected)
+        expected = (
+            Captured(name=whole[1], plus=call.plus) if whole else Pattern(source=expected) if call.regex else expected
+        )
+    return Expectation(
+        matcher=matcher,
+        locator=element if is_on_element else None,
+        argument=call.argument if matcher in ("toHaveAttribute", "toHaveCSS") else "",
+        expected=expected,
+        negated=call.negated,
+    )

@@ -1,0 +1,296 @@
+"""One pass through a plan, in order. Typed items run by themselves; the walk waits at the others.
+
+The cursor only moves forward, so an observation always follows the steps before it and precedes those after.
+"""
+
+import asyncio
+from collections.abc import Awaitable
+from contextlib import suppress
+from typing import Any, Literal, TypeVar
+
+from specjudge.browser import capture
+from specjudge.browser.actions import Undeclared, perform
+from specjudge.browser.capture import Portrait
+from specjudge.browser.errors import Missed, Unreachable, Unsupported
+from specjudge.browser.expectations import doubt, measure
+from specjudge.browser.visit import Visit
+from specjudge.domain.plan import Clause, Gap, PlanItem, Planned, Step, Variable
+from specjudge.domain.verdict import Call, Cause, Done, Observation
+from specjudge.domain.vocabulary import Action, Expectation, Locator, show, variables_in
+from specjudge.judging import intent
+from specjudge.judging.facts import Trouble
+from specjudge.judging.values import concrete, fill, generate, holds, is_absence
+
+T = TypeVar("T")
+By = Literal["spec", "agent", "replay"]
+UNIQUE = "unique"  # a generated value that the agent may use in names
+_NAVIGATIONS = ("goto", "reload", "back", "forward")
+
+
+class Tripped(Exception):
+    """The guard stopped something that the check did, so the walk ends."""
+
+
+class Walk:
+    def __init__(
+        self, visit: Visit, planned: Planned, login_path: str | None, shared: dict[str, str] | None = None
+    ) -> None:
+        self.visit, self.planned, self.plan = visit, planned, planned.plan
+        variables = {UNIQUE: Variable(kind="letters", length=8)} | self.plan.variables
+        self.generated = {name: generate(one) for name, one in variables.items() if one.is_generated}
+        for name in self.generated:
+            if shared is not None and name != UNIQUE and variables[name].shared:
+                self.generated[name] = shared.setdefault(name, self.generated[name])
+        self.values: dict[str, Any] = dict(self.generated)
+        self.cursor = 0
+        self.observations: list[Observation] = []
+        self.steps: list[Done] = []
+        self.pictures: dict[str, bytes] = {}
+        self.guided = False  # an agent or a recording is there to get past gaps
+        self.waits_at_examples = False
+        self.ended = False
+        self.stopped = False  # at the plan's stop
+        self.stuck = ""  # why the current item, which was tried, needs the agent
+        self.loop_start: int | None = None  # set while the walk waits at the end of a loop
+        self.missing_setup = False
+        self.trouble: Trouble | None = None
+        self.start: Call | None = None
+        self.portrait: Portrait | None = None
+        self.focus: Locator | None = None  # the element last measured or missed
+        self.watched: list[Locator] = []  # a replay must see these before it may call them absent
+        self.sighted: set[str] = set()
+        self._login_path = login_path
+
+    @property
+    def current(self) -> PlanItem | None:
+        is_over = self.ended or self.visit.fence.tripped.is_set() or self.cursor >= len(self.plan.items)
+        return None if is_over else self.plan.items[self.cursor]
+
+    @property
+    def waiting(self) -> bool:
+        return self.current is not None or (self.loop_start is not None and not self.ended)
+
+    def unbound(self, thing: Action | Expectation) -> list[str]:
+        return [name for name in variables_in(thing) if name in self.plan.variables and name not in self.values]
+
+    def is_typed(self, item: PlanItem) -> bool:
+        typed = item.action if isinstance(item, Step) else item.expectation if isinstance(item, Clause) else None
+        if typed is None or self.unbound(typed) or (typed.locator and typed.locator.is_open):
+            return False
+        return not (isinstance(typed, Expectation) and typed.is_about_value and not typed.subject)
+
+    async def advance(self, through: int = -1) -> None:
+        """Run all that needs nobody. Optional items need a decision, unless they stand at or before `through`."""
+        while self.loop_start is None and not self.stuck and (item := self.current):
+            if item.id == self.plan.stop:
+                self.stopped = self.ended = True
+            elif isinstance(item, Gap):
+                if not self._passes_by_itself(item):
+                    return
+                self.pass_over(item, "not carried out" if item.nature == "setup" else "")
+            elif not self.is_typed(item) or (item.optional and self.cursor > through):
+                return
+            elif isinstance(item, Step):
+                await self.run_step(item, item.action, "spec")
+            elif self.plan.examples and self.waits_at_examples:
+                return
+            else:
+                assert item.expectation
+                await self.settle(item, item.expectation, "measured")
+
+    def _passes_by_itself(self, gap: Gap) -> bool:
+        following = self.plan.items[self.cursor + 1 : self.cursor + 2]
+        # A value that is read from the page must be captured now, before the next step changes it.
+        reads_page = "await " in gap.source and any(not item.optional and isinstance(item, Step) for item in following)
+        return self.guided and (gap.nature == "setup" or (gap.nature == "value" and not reads_page))
+
+    def pass_over(self, item: PlanItem, note: str) -> None:
+        if note:
+            self.steps.append(Done(item=item.id, text=item.text, by="harness", note=note))
+            if isinstance(item, Gap) and item.nature in ("setup", "script"):
+                self.withhold_writes()
+        self.move_on()
+
+    def withhold_writes(self) -> None:
+        """Without its set-up, a test's writes would hit real data."""
+        self.missing_setup, self.visit.fence.writes = True, False
+
+    def move_on(self) -> None:
+        items = self.plan.items
+        self.stuck, self.cursor = "", self.cursor + 1
+        if items[self.cursor - 1].repeats and not (self.cursor < len(items) and items[self.cursor].repeats):
+            self.loop_start = 1 + max((i for i in range(self.cursor) if not items[i].repeats), default=-1)
+
+    def follows_gap(self) -> bool:
+        return any(isinstance(item, Gap) for item in self.plan.items[: self.cursor])
+
+    async def run_step(self, step: Step, action: Action, by: By) -> None:
+        self.observations = [seen for seen in self.observations if seen.clause != step.id]  # an earlier try
+        try:
+            await self.act(step, action, by)
+        except Missed as error:
+            filled = fill(action, self.values)
+            self.focus = filled.locator
+            basis: Any = "example" if self.plan.examples else "measured" if by == "spec" else "chosen"
+            self.observe(step, filled.locator, action.kind, str(filled), str(error), False, basis)
+            self.stuck = str(error)
+            self.ended = not self.plan.examples and not self.follows_gap()
+        except Unsupported as error:
+            self.end(Cause.SPEC_GAP if isinstance(error, Undeclared) else Cause.HARNESS_DEFECT, step, str(error))
+        else:
+            self.move_on()
+
+    async def act(self, item: PlanItem, action: Action, by: By) -> None:
+        """Carry out one action and log it. Raises Missed or Unsupported."""
+        action, fence = fill(action, self.values), self.visit.fence
+        await self._before(item)
+        text = fill(item.text, self.values) if by == "spec" else str(action)
+        self.steps.append(Done(item=item.id, text=text, by=by, interacts=action.interacts))
+        logged = len(self.steps) - 1
+        if action.interacts or action.kind in _NAVIGATIONS:
+            fence.steps_done = len(self.steps)
+        try:
+            if action.kind == "upload" and not fence.writes:
+                fence.block("write", f"an upload of {show(action.values)}", "step")
+            value = await self._guarded(perform(self.visit, action))
+            if action.kind == "capture":
+                self.values[action.name] = value
+                self.steps[logged] = self.steps[logged].model_copy(update={"text": f"{text} = {show(value)}"})
+            elif action.kind == "goto":
+                await self._landed()
+        except (Missed, Unsupported) as error:
+            self.steps[logged] = self.steps[logged].model_copy(update={"note": f"failed: {error}"})
+            raise
+        except Unreachable as error:
+            self.trouble, self.ended = Trouble(Cause.ENVIRONMENT_DEFECT, str(error)), True
+        except Tripped:
+            self.ended = True
+        finally:
+            self.log_notes(item.id)
+
+    def log_notes(self, item_id: str) -> None:
+        self.steps += [Done(item=item_id, text=note, by="harness") for note in self.visit.notes]
+        self.visit.notes.clear()
+
+    async def _before(self, item: PlanItem) -> None:
+        if item.phase == "after" and not self.portrait:  # the clean-up is about to undo what is worth a picture
+            self.portrait = await capture.portrait(self.visit)
+        await self.look_out()
+
+    async def look_out(self) -> None:
+        for locator in self.watched:
+            with suppress(Missed, Unsupported):
+                if str(locator) not in self.sighted and await capture.count(self.visit, fill(locator, self.values)):
+                    self.sighted.add(str(locator))
+
+    async def _landed(self) -> None:
+        """End at once on a page where nothing could be learnt."""
+        if not (documents := self.visit.traffic.documents):
+            return
+        page = documents[-1]
+        if not self.start:
+            self.start = page
+            self.ended = page.failed and not intent.asks_for_error(self.planned, page.status)
+        if intent.is_login_url(page.url, self._login_path) and not intent.asks_for_login(
+            self.planned, self._login_path
+        ):
+            survey = await self.visit.main_survey()
+            self.ended = self.ended or bool(survey and survey.asks_password)
+
+    async def settle(self, clause: Clause, expectation: Expectation, basis: Literal["measured", "chosen"]) -> None:
+        """Measure a clause, and move on if it held."""
+        try:
+            seen = await self.measure(clause, expectation, basis)
+        except Unsupported as error:
+            return self.end(Cause.HARNESS_DEFECT, clause, str(error))
+        if seen:
+            self.conclude(clause, seen)
+
+    def conclude(self, clause: Clause, seen: Observation) -> None:
+        if seen.basis == "example":
+            self.stuck = f"the example did not hold: {seen.actual}"
+        elif seen.held or (clause.soft and seen.held is False):
+            self.move_on()
+        else:
+            self.ended = True
+
+    async def measure(self, clause: Clause, expectation: Expectation, basis: Any) -> Observation | None:
+        """None if the guard ended the walk meanwhile."""
+        expectation = concrete(expectation, self.values)
+        try:
+            held, actual = await self._guarded(self._take(clause, expectation))
+        except Tripped:
+            self.ended = True
+            return None
+        finally:
+            self.log_notes(clause.id)
+        self.focus = expectation.locator
+        if held is False and basis == "measured" and self.plan.examples:
+            basis = "example"
+        about = expectation.locator or expectation.subject
+        return self.observe(clause, about, expectation.matcher, expectation.call, actual, held, basis)
+
+    async def _take(self, clause: Clause, expectation: Expectation) -> tuple[bool | None, str]:
+        absence = is_absence(expectation, self.values)
+        if expectation.is_about_value:
+            subject = self.values[expectation.subject]
+            held, actual = holds(expectation, subject), show(subject)
+        else:
+            if absence:
+                await self.visit.traffic.quiet(self.visit.setting.expect_seconds, 0)
+            result = await measure(self.visit, expectation)
+            held, actual = result.held, result.actual
+        if not (held and absence):
+            return held, actual
+        if (found := await doubt(self.visit)) and not (found.kind == "error" and intent.asks_for_error(self.planned)):
+            cause = Cause.HARNESS_DEFECT if found.kind == "unsettled" else Cause.PRODUCT_DEFECT
+            self.end(cause, clause, f"An absence proves nothing here: {found.detail}.")
+            return None, found.detail
+        if expectation.is_about_value:
+            return held, actual
+        result = await measure(self.visit, expectation)  # it may have appeared while the page settled
+        return result.held, result.actual
+
+    def observe(
+        self, item: PlanItem, about: object, matcher: str, expected: str, actual: str, held: bool | None, basis: Any,
+        **more: str,
+    ) -> Observation:  # fmt: skip
+        seen = Observation(
+            clause=item.id, locator=str(about or ""), matcher=matcher, expected=expected, actual=actual,
+            url=self.visit.page.url, held=held, basis=basis, after_step=len(self.steps), **more,
+        )  # fmt: skip
+        self.observations.append(seen)
+        return seen
+
+    def end(self, cause: Cause, item: PlanItem, detail: str) -> None:
+        self.trouble, self.ended = Trouble(cause, f"{item.file}:{item.line}: {detail}"), True
+
+    async def _guarded(self, work: Awaitable[T]) -> T:
+        """Don't wait for the effect of something that the guard has just blocked."""
+        working, tripped = asyncio.ensure_future(work), asyncio.ensure_future(self.visit.fence.tripped.wait())
+        try:
+            if not self.visit.fence.tripped.is_set():
+                await asyncio.wait([working, tripped], return_when=asyncio.FIRST_COMPLETED)
+            if self.visit.fence.tripped.is_set():
+                if working.done():
+                    working.exception()  # no longer of interest
+                raise Tripped
+            return working.result()
+        finally:
+            working.cancel()
+            tripped.cancel()
+
+    async def clean_up(self) -> None:
+        """After a walk that ended early, run the typed steps of `afterEach`, if there may be something to undo."""
+        fence, items = self.visit.fence, self.plan.items
+        if not (fence.wrote and fence.writes) or self.cursor >= len(items) or items[self.cursor].phase == "after":
+            return
+        fence.tripped.clear()
+        for item in (item for item in items if item.phase == "after" and not isinstance(item, Clause)):
+            if not isinstance(item, Step) or item.optional or not self.is_typed(item):
+                break
+            try:
+                await self.act(item, item.action, "spec")
+            except (Missed, Unsupported):
+                break
+        await self.visit.drain()

@@ -1,0 +1,1 @@
+"""The stages in order. They emit typed events, and print nothing."""

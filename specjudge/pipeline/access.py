@@ -1,0 +1,119 @@
+"""How a check reaches the site: its fence, its setting and its account."""
+
+import asyncio
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from specjudge.browser.accounts import Account, State, read_state
+from specjudge.browser.chromium import Chromium
+from specjudge.browser.fence import Fence
+from specjudge.browser.login import borrow_session, sign_in_by_form
+from specjudge.browser.visit import Setting
+from specjudge.config import Config
+from specjudge.domain.check import Check
+from specjudge.domain.errors import UnusableError
+from specjudge.domain.plan import Planned
+from specjudge.pipeline.suite import Suite
+from specjudge.planning.selection import may_write, storage_state_of
+
+DEFAULT_LOGIN_FILE = "playwright/.auth/specjudge.json"
+_ACTION_TIMEOUTS = 3  # an action may take this many times as long as an expectation
+
+
+def site_fence(config: Config, base_url: str, *, writes: bool = False) -> Fence:
+    origins, headers = config.origins(base_url), config.site_headers
+    return Fence(origins, config.guard, headers, writes=writes, sockets=writes or config.guard.websockets)
+
+
+def site_setting(config: Config, base_url: str, expect_timeout: float | None = None) -> Setting:
+    expect = config.expect_timeout or expect_timeout or 5
+    return Setting(
+        base_url,
+        dismiss=config.dismiss,
+        ignore_https_errors=config.ignore_https_errors,
+        expect_seconds=expect,
+        action_seconds=config.action_timeout or expect * _ACTION_TIMEOUTS,
+        navigation_seconds=config.navigation_timeout,
+        trace=False,
+    )
+
+
+def form_credentials() -> tuple[str, str] | None:
+    user, password = os.environ.get("STAGING_QA_EMAIL"), os.environ.get("STAGING_QA_PASSWORD")
+    return (user, password) if user and password else None
+
+
+async def sign_in(chromium: Chromium, config: Config, base_url: str, credentials: tuple[str, str]) -> State:
+    fence = site_fence(config, base_url, writes=True)
+    return await sign_in_by_form(
+        chromium, fence, site_setting(config, base_url), config.login_path or "/login", *credentials
+    )
+
+
+class Access:
+    def __init__(self, suite: Suite, chromium: Chromium, cdp_url: str | None = None) -> None:
+        self._suite, self._config, self._chromium, self._cdp_url = suite, suite.config, chromium, cdp_url
+        self._accounts: dict[tuple[str, str], Account | UnusableError] = {}
+        self._opening = asyncio.Lock()
+
+    def fence(self, planned: Planned, *, after_unsettled: bool = False) -> Fence:
+        config = self._config
+        writes = may_write(planned, config) and not after_unsettled
+        fence = site_fence(config, config.base_url_of(planned.check.page), writes=writes)
+        # An open socket can't be closed to writes later, so a check that may lose its writes gets none.
+        if any(gap.nature in ("setup", "script") and gap.phase != "after" for gap in planned.plan.gaps):
+            fence.sockets = config.guard.websockets
+        return fence
+
+    def setting(self, check: Check, *, trace: bool, video: bool = False) -> Setting:
+        config = self._config
+        setting = site_setting(config, config.base_url_of(check.page), self._suite.playwright.expect_timeout)
+        uploads = {name: config.root / path for name, path in check.fixtures.items()}
+        return replace(setting, use=check.use, uploads=uploads, trace=trace, video=video)
+
+    def account_name(self, check: Check) -> str:
+        """Its storage state's path; "" when signed out."""
+        named = storage_state_of(check, self._config)
+        return os.path.normpath(named) if named else self._default_name() if named is None else ""
+
+    def _default_name(self) -> str:
+        config = self._config
+        found = (path for path in (DEFAULT_LOGIN_FILE, self._suite.playwright.storage_state) if path)
+        existing = next((path for path in found if (config.root / path).is_file()), None)
+        signs_in = DEFAULT_LOGIN_FILE if self._cdp_url or form_credentials() else None
+        named = config.storage_state or existing or signs_in
+        return os.path.normpath(named) if named else ""
+
+    async def account(self, check: Check) -> Account:
+        """Raises UnusableError if the session can't be had."""
+        name, base_url = self.account_name(check), self._config.base_url_of(check.page)
+        is_fresh = bool(name and name == self._default_name() and (self._cdp_url or form_credentials()))
+        key = (name, base_url if is_fresh else "")
+        async with self._opening:
+            if key not in self._accounts:
+                try:
+                    self._accounts[key] = await self._open(name, base_url, is_fresh)
+                except UnusableError as error:
+                    self._accounts[key] = error
+        if isinstance(account := self._accounts[key], UnusableError):
+            raise UnusableError(str(account))
+        return account
+
+    async def _open(self, name: str, base_url: str, is_fresh: bool) -> Account:
+        path: Path | None = None
+        if not name:
+            return Account(None)
+        if is_fresh and self._cdp_url:
+            state = await borrow_session(self._chromium, self._cdp_url, self._config.origins(base_url))
+        elif is_fresh and (credentials := form_credentials()):
+            state = await sign_in(self._chromium, self._config, base_url, credentials)
+        else:
+            state = read_state(path := self._config.root / name)
+        self._suite.redactor.learn_state(state)
+        return Account(state if state["cookies"] or state["origins"] else None, path)
+
+    def save_rotated(self) -> None:
+        for account in self._accounts.values():
+            if isinstance(account, Account):
+                account.save()

@@ -1,0 +1,197 @@
+"""One check's way through a run: its plan, its judge and its review."""
+
+import traceback
+from dataclasses import dataclass, replace
+
+from specjudge.agents.budget import Allowance, Budget, out_of_time
+from specjudge.agents.task import Agent
+from specjudge.browser.chromium import Chromium
+from specjudge.browser.errors import Crashed, Unsupported
+from specjudge.domain.errors import Exit, SpecjudgeError, UnusableError
+from specjudge.domain.plan import Gap, Planned
+from specjudge.domain.recording import Recording
+from specjudge.domain.verdict import Cause, Result, Verdict
+from specjudge.judging.judge import Case, Judgment, judge, unjudged
+from specjudge.pipeline.access import Access
+from specjudge.pipeline.plans import Planner, lacks_wording
+from specjudge.pipeline.reviews import MOVES_FILE, recording_key, review_one
+from specjudge.pipeline.suite import Suite
+from specjudge.planning.prepare import has_start, plan_key
+from specjudge.store.files import dump, write
+from specjudge.store.history import History
+from specjudge.store.recordings import Recordings
+from specjudge.store.runs import Runs
+
+_UNREACHABLE_IN_A_ROW = 4  # after so many, a site is taken to be down, and is not waited for again
+
+
+@dataclass(frozen=True)
+class Options:
+    always_agent: bool = False
+    plans: bool = True  # False: the plan stage has run by itself
+    reviews: bool = True
+    samples: int = 1
+    video: bool = False
+    cdp_url: str | None = None
+    browser_url: str | None = None
+
+
+def recording_of(planned: Planned, suite: Suite) -> Recording | None:
+    check = planned.check
+    key = recording_key(plan_key(planned), check.scenario, suite.config.base_url_of(check.page))
+    return Recordings(suite.config.root).get(check.id, key)
+
+
+def settled_by_reading(planned: Planned) -> tuple[Result, Cause, str] | None:
+    """What can be said of a check without a browser."""
+    check, plan = planned.check, planned.plan
+    if check.skip_reason:
+        return Result.SKIP, Cause.NONE, f"Skipped: {check.skip_reason}."
+    if not plan.clauses and not plan.gaps:
+        return Result.MANUAL_REVIEW, Cause.SPEC_GAP, "The test asserts nothing, so nothing can pass."
+    if not has_start(plan) and not any(gap.nature == "act" for gap in plan.gaps[:1]) and not _seeds_first(planned):
+        advice = f"Add a goto, or set path under [pages.{check.page}]."
+        return Result.MANUAL_REVIEW, Cause.SPEC_GAP, f"The test has no start URL. {advice}"
+    return None
+
+
+def _seeds_first(planned: Planned) -> bool:
+    """Code that can't be read may be what opens the page; then the gap is the news, not the missing URL."""
+    return bool(planned.plan.items) and isinstance(planned.plan.items[0], Gap)
+
+
+def forecast(planned: Planned, suite: Suite, always_agent: bool) -> tuple[str, str]:
+    """Which judge a check would take if the site is healthy, and why."""
+    plan = planned.plan
+    if plain := settled_by_reading(planned):
+        return "policy", plain[2]
+    if always_agent:
+        return "agent", "--always-agent"
+    if not plan.gaps and not plan.examples:
+        return "probe", ""
+    if recording_of(planned, suite):
+        return "replay", ""
+    return "agent", f"a gap at {plan.gaps[0].file}:{plan.gaps[0].line}" if plan.gaps else "its literals are examples"
+
+
+class Bench:
+    def __init__(
+        self, suite: Suite, run_id: str, chromium: Chromium, agent: Agent | None, budget: Budget, options: Options
+    ) -> None:
+        self.suite, self._config, self._options = suite, suite.config, options
+        self._run_id, self._chromium, self._agent, self._budget = run_id, chromium, agent, budget
+        self.access = Access(suite, chromium, options.cdp_url)
+        self.history = History(Runs(suite.config.root))
+        self.needing_agent = 0
+        self._planner = Planner(suite)
+        self._unreachable: dict[str, list[str]] = {}
+
+    def without_browser(
+        self, planned: Planned, result: Result, cause: Cause, detail: str, exit: Exit = Exit.OK
+    ) -> Verdict:
+        base_url = self._config.base_url_of(planned.check.page)
+        return self.suite.redactor.data(unjudged(planned, base_url, result, cause, detail, exit))
+
+    async def settle(self, planned: Planned, after_unsettled: str, shared: dict[str, str]) -> Verdict:
+        """Whatever goes wrong here costs only this check."""
+        if plain := settled_by_reading(planned):
+            return self.without_browser(planned, *plain)
+        allowance = Allowance(self._budget)
+        unsure = (planned, Result.MANUAL_REVIEW, Cause.HARNESS_DEFECT)
+        try:
+            verdict = await self._settle(planned, allowance, after_unsettled, shared)
+        except SpecjudgeError as error:
+            verdict = self.without_browser(*unsure, str(error), error.exit)
+        except (Crashed, Unsupported) as error:
+            verdict = self.without_browser(*unsure, str(error))
+        except Exception as error:
+            log = Runs(self._config.root).folder(self._run_id) / "errors" / f"{planned.check.id}.txt"
+            write(log, self.suite.redactor.text(traceback.format_exc()))
+            detail = f"specjudge itself failed on this check ({type(error).__name__}). Please report {log}."
+            verdict = self.without_browser(*unsure, detail, Exit.NOT_TESTED)
+        verdict = verdict.model_copy(update={"usage": allowance.usage})
+        if self._options.reviews:
+            return await review_one(verdict, self.suite, self._agent, self._budget, self._options.samples)
+        return verdict
+
+    async def _settle(
+        self, planned: Planned, allowance: Allowance, after_unsettled: str, shared: dict[str, str]
+    ) -> Verdict:
+        check, config = planned.check, self._config
+        if self._budget.seconds_left <= 0:
+            raise out_of_time()
+        failures = self._unreachable.setdefault(config.base_url_of(check.page), [])
+        try:
+            account = await self.access.account(check)
+            if len(failures) >= _UNREACHABLE_IN_A_ROW:
+                raise UnusableError(failures[-1])
+        except UnusableError as error:
+            return self.without_browser(planned, Result.MANUAL_REVIEW, Cause.ENVIRONMENT_DEFECT, str(error))
+        agent, unworded = self._agent, None
+        recording = None if self._options.always_agent and agent else recording_of(planned, self.suite)
+        if agent and self._options.plans and lacks_wording(planned) and not recording:
+            try:
+                planned = await self._planner.word(planned, agent, allowance)
+            except SpecjudgeError as error:  # the probe can still find a failure before the first gap
+                agent, unworded = None, error
+        setting = self.access.setting(check, trace=True, video=self._options.video)
+        earlier = self.history.tested(check.id, setting.base_url, plan_key(planned))
+        scenario = config.scenarios.get(check.scenario)
+        case = Case(
+            planned=planned,
+            fence=self.access.fence(planned, after_unsettled=bool(after_unsettled)),
+            setting=setting,
+            account=account,
+            allowance=allowance,
+            root=config.root,
+            folder=Runs(config.root).evidence_folder(self._run_id, check.id),
+            seconds=config.check_timeout,
+            agent=agent,
+            always_agent=self._options.always_agent,
+            recording=recording,
+            login_path=config.login_path,
+            notes=scenario.notes if scenario else "",
+            passed_last_time=_passed_last_time([(outcome.result, outcome.cause) for outcome in earlier]),
+            after_unsettled=after_unsettled,
+            shared_values=shared,
+        )
+        judgment = await self._judge(case)
+        verdict = judgment.verdict
+        is_unreachable = verdict.cause is Cause.ENVIRONMENT_DEFECT and "can't be reached" in verdict.detail
+        failures[:] = [*failures, verdict.detail] if is_unreachable and not verdict.start else []
+        if unworded and judgment.needs_agent:
+            update = {"detail": self.suite.redactor.text(str(unworded)), "cause": Cause.HARNESS_DEFECT}
+            return verdict.model_copy(update=update | {"exit": unworded.exit})
+        self.needing_agent += judgment.needs_agent
+        return self._with_moves(judgment, case)
+
+    async def _judge(self, case: Case) -> Judgment:
+        """A browser's crash takes every open check with it. Those that had written nothing start again."""
+        try:
+            judgment = await judge(self._chromium, case)
+            if not judgment.crashed or case.fence.wrote or judgment.verdict.result is Result.FAIL:
+                return judgment
+        except Crashed:
+            if case.fence.wrote:
+                raise
+        fence = self.access.fence(case.planned, after_unsettled=bool(case.after_unsettled))
+        return await judge(self._chromium, replace(case, fence=fence))
+
+    def _with_moves(self, judgment: Judgment, case: Case) -> Verdict:
+        """Keep what a replay would need. The review decides whether it becomes the recording."""
+        verdict, moves = judgment.verdict, tuple(judgment.moves)
+        if verdict.decided_by != "agent" or verdict.result is not Result.PASS or not case.folder:
+            return verdict
+        key = recording_key(verdict.plan_key, verdict.check.scenario, verdict.base_url)
+        recording = Recording(key=key, run_id=self._run_id, moves=moves)
+        if any(move.visual for move in moves) or self.suite.redactor.data(recording) != recording:
+            Recordings(case.root).drop(verdict.check.id, key)
+            return verdict
+        write(path := case.folder / MOVES_FILE, dump(recording))
+        return verdict.model_copy(update={"evidence": (*verdict.evidence, path.relative_to(case.root).as_posix())})
+
+
+def _passed_last_time(earlier: list[tuple[Result, Cause]]) -> bool:
+    """Also while the failure that followed that pass goes on, so that a regression is not excused on night two."""
+    before = [result for result, cause in earlier if (result, cause) != (Result.FAIL, Cause.PRODUCT_DEFECT)]
+    return before[-1:] == [Result.PASS]

@@ -1,0 +1,144 @@
+"""A run: every selected check judged, and the results stored."""
+
+import asyncio
+import signal
+import threading
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from specjudge.agents.backends import NO_AGENT_HINT, open_agent
+from specjudge.agents.budget import Budget
+from specjudge.browser.chromium import Chromium
+from specjudge.domain.errors import Exit, Interrupted
+from specjudge.domain.events import CheckFinished, CheckStarted, Emit, Notice, RunStarted
+from specjudge.domain.plan import Planned
+from specjudge.domain.verdict import Cause, FailOn, Problem, Result, Run, Verdict
+from specjudge.pipeline.bench import Bench, Options, settled_by_reading
+from specjudge.pipeline.plans import Planner
+from specjudge.pipeline.schedule import Unit, run_units, units
+from specjudge.pipeline.site import deployed_build
+from specjudge.pipeline.suite import Suite
+from specjudge.planning.selection import may_write
+from specjudge.store.files import state_folder
+from specjudge.store.runs import Runs, new_run_id
+
+
+def run_night(
+    suite: Suite, options: Options, emit: Emit, fail_on: FailOn = "fail", shard: tuple[int, int] | None = None
+) -> Run:
+    config = suite.config
+    config.require_credentials()
+    for planned in suite.planned:
+        config.base_url_of(planned.check.page)
+    state_folder(config.root)
+    planner = Planner(suite)
+    night = _Night(suite, planner.freeze() if options.plans else planner.require_frozen(), options, emit, shard)
+    started, build = datetime.now(UTC), deployed_build(config)
+    if config.version_url and not build:
+        emit(Notice(f"version_url ({config.version_url}) did not answer, so the build is not recorded."))
+    with suppress(KeyboardInterrupt, asyncio.CancelledError):
+        asyncio.run(night.judge_all())
+    run = Run(
+        run_id=night.run_id,
+        started=started,
+        finished=datetime.now(UTC),
+        base_url=suite.redactor.text(config.base_url or ""),
+        build=suite.redactor.text(build),
+        agent=night.agent_name,
+        fail_on=fail_on,
+        shard=shard,
+        verdicts=tuple(if_the_site_is_down(night.in_order())),
+        problems=tuple(night.problems()),
+        usage=night.budget.usage,
+    )
+    if night.is_complete or night.verdicts:
+        runs = Runs(config.root)
+        runs.save(run)
+        runs.prune(config.keep_runs)
+    if not night.is_complete:
+        kept = f" The {len(night.verdicts)} checks that finished are kept: see `specjudge show`." * bool(night.verdicts)
+        raise Interrupted(f"Interrupted.{kept}")
+    return run
+
+
+class _Night:
+    def __init__(
+        self, suite: Suite, planned: list[Planned], options: Options, emit: Emit, shard: tuple[int, int] | None
+    ) -> None:
+        config = suite.config
+        self._suite, self._planned, self._emit, self._shard = suite, planned, emit, shard
+        self.run_id = new_run_id()
+        deadline = time.monotonic() + config.run_timeout if config.run_timeout else None
+        self.budget = Budget(config.agent, 1 / shard[1] if shard else 1, deadline)
+        self._agent = open_agent(config.agent)
+        self.agent_name = self._agent.name if self._agent else "none"
+        self._chromium = Chromium(suite.redactor, suite.test_id_attribute, options.browser_url)
+        self._bench = Bench(suite, self.run_id, self._chromium, self._agent, self.budget, options)
+        self.verdicts: dict[str, Verdict] = {}
+        self.is_complete = False
+
+    async def judge_all(self) -> None:
+        bench, config = self._bench, self._suite.config
+        if threading.current_thread() is threading.main_thread() and (task := asyncio.current_task()):
+            with suppress(NotImplementedError):  # CI ends a job with SIGTERM
+                asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+
+        def last_judged(planned: Planned) -> float:
+            earlier = bench.history.tested(planned.check.id, config.base_url_of(planned.check.page))
+            return earlier[-1].finished.timestamp() if earlier else 0
+
+        def writes_as(planned: Planned) -> str | None:
+            return bench.access.account_name(planned.check) if may_write(planned, config) else None
+
+        try:
+            async with self._chromium:
+                if not all(map(settled_by_reading, self._planned)):
+                    await self._chromium.version()  # a missing browser is one error, not one for each check
+                self._emit(RunStarted(len(self._planned), config.base_url or "", self.agent_name))
+                await run_units(units(self._planned, last_judged), writes_as, config.workers, self._judge_unit)
+                self.is_complete = True
+        finally:
+            bench.access.save_rotated()
+            if self._agent:
+                await self._agent.close()
+
+    async def _judge_unit(self, unit: Unit) -> None:
+        after_unsettled, shared = "", dict[str, str]()
+        for planned in unit:
+            self._emit(CheckStarted(planned.check))
+            verdict = self.verdicts[planned.check.id] = await self._bench.settle(planned, after_unsettled, shared)
+            self._emit(CheckFinished(verdict))
+            if verdict.result is not Result.PASS:
+                after_unsettled = after_unsettled or planned.check.title
+
+    def in_order(self) -> list[Verdict]:
+        unfinished = (Result.MANUAL_REVIEW, Cause.HARNESS_DEFECT, "The run was interrupted first.", Exit.NOT_TESTED)
+        return [
+            self.verdicts.get(planned.check.id)
+            or self._bench.without_browser(planned, *(settled_by_reading(planned) or unfinished))
+            for planned in self._planned
+        ]
+
+    def problems(self) -> list[Problem]:
+        problems = list(self._suite.problems)
+        if (count := self._bench.needing_agent) and self._suite.config.agent.backend == "auto":
+            message = f"{count} {'check needs' if count == 1 else 'checks need'} an agent, and there is none."
+            problems.append(Problem(message=f"{message} {NO_AGENT_HINT}", exit=Exit.NOT_TESTED))
+        if not self._shard and not problems:
+            problems += nothing_judged(self.in_order())
+        return problems
+
+
+def nothing_judged(verdicts: list[Verdict]) -> list[Problem]:
+    is_empty = all(verdict.result is Result.SKIP for verdict in verdicts)
+    return [Problem(message="Every check was skipped, so nothing was judged.", exit=Exit.USAGE)] * is_empty
+
+
+def if_the_site_is_down(verdicts: list[Verdict]) -> list[Verdict]:
+    """One start page that answers 500 is a defect. When all of several do, the site is down."""
+    starts = [verdict.start for verdict in verdicts if verdict.start]
+    if len({start.url for start in starts}) < 2 or any(start.status != 500 for start in starts):
+        return verdicts
+    detail = "Every start page answers 500, so the site is down."
+    return [v.lowered("environment", Cause.ENVIRONMENT_DEFECT, detail) if v.start else v for v in verdicts]

@@ -1,0 +1,92 @@
+"""The plan stage."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from specjudge.agents.backends import open_agent
+from specjudge.agents.budget import Allowance, Budget
+from specjudge.agents.task import Agent
+from specjudge.domain.errors import Exit, SpecjudgeError, UsageError
+from specjudge.domain.events import Emit, Notice
+from specjudge.domain.plan import Planned
+from specjudge.domain.verdict import Problem, Usage
+from specjudge.pipeline.suite import Suite
+from specjudge.planning.frozen import Plans
+from specjudge.planning.wording import needs_wording, worded, write_wording
+
+
+def is_judged(planned: Planned) -> bool:
+    return planned.check.policy.is_judged and not planned.check.skip_reason
+
+
+def lacks_wording(planned: Planned) -> bool:
+    return is_judged(planned) and planned.plan.author == "rules" and needs_wording(planned.plan)
+
+
+class Planner:
+    def __init__(self, suite: Suite) -> None:
+        self._suite = suite
+        self._plans = Plans(suite.config.root, suite.redactor)
+
+    def preview(self) -> list[Planned]:
+        """Each check's plan. The agent's wording is kept while the source is the same."""
+        return [(needs_wording(draft.plan) and self._plans.current(draft)) or draft for draft in self._suite.planned]
+
+    def freeze(self) -> list[Planned]:
+        frozen = self.preview()
+        for planned in frozen:
+            self._plans.save(planned)
+        if self._suite.is_whole:
+            self._plans.keep_only(planned.check.id for planned in frozen)
+        return frozen
+
+    def require_frozen(self) -> list[Planned]:
+        found = [(draft, self._plans.current(draft) if is_judged(draft) else draft) for draft in self._suite.planned]
+        if stale := [draft.check.where for draft, planned in found if not planned]:
+            more = f" and {len(stale) - 3} more" * (len(stale) > 3)
+            raise UsageError(f"The plan is missing or stale for {', '.join(stale[:3])}{more}. Run `specjudge plan`.")
+        return [planned for _, planned in found if planned]
+
+    async def word(self, draft: Planned, agent: Agent, allowance: Allowance) -> Planned:
+        planned = worded(draft, await write_wording(draft, agent, allowance, self._suite.redactor))
+        self._plans.save(planned)
+        return planned
+
+
+@dataclass
+class Planning:
+    planned: list[Planned]
+    problems: list[Problem] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+
+
+def plan(suite: Suite, emit: Emit) -> Planning:
+    planner = Planner(suite)
+    outcome = Planning(planner.freeze())
+    waiting = [index for index, planned in enumerate(outcome.planned) if lacks_wording(planned)]
+    if waiting and (agent := open_agent(suite.config.agent)):
+        emit(Notice(f"{agent.name} words {len(waiting)} plans."))
+        asyncio.run(_word_all(suite, planner, agent, outcome, waiting))
+    elif waiting:
+        emit(Notice(f"No agent: {len(waiting)} plans have the rules' wording only."))
+    return outcome
+
+
+async def _word_all(suite: Suite, planner: Planner, agent: Agent, outcome: Planning, waiting: list[int]) -> None:
+    budget, queue = Budget(suite.config.agent), iter(waiting)
+
+    async def work() -> None:
+        for index in queue:
+            draft = outcome.planned[index]
+            try:
+                outcome.planned[index] = await planner.word(draft, agent, Allowance(budget))
+            except SpecjudgeError as error:
+                where = "" if error.exit is Exit.NOT_TESTED else f"{draft.check.where}: "
+                if (problem := Problem(message=f"{where}{error}", exit=error.exit)) not in outcome.problems:
+                    outcome.problems.append(problem)
+
+    try:
+        await asyncio.gather(*(work() for _ in range(suite.config.workers)))
+    finally:
+        await agent.close()
+    outcome.usage = budget.usage

@@ -1,0 +1,70 @@
+"""The first stage: a project's checks, read and selected, with a redactor that knows its secrets."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from specjudge.config import Config
+from specjudge.domain.errors import UsageError
+from specjudge.domain.events import Emit, Notice
+from specjudge.domain.plan import Planned
+from specjudge.domain.verdict import Problem
+from specjudge.domain.vocabulary import PLACEHOLDER, texts
+from specjudge.planning.prepare import prepare
+from specjudge.planning.rules import read_project
+from specjudge.planning.selection import on_pages, select, shard
+from specjudge.redaction import Redactor
+from specjudge.specs.playwright_config import PlaywrightConfig
+
+
+@dataclass(frozen=True)
+class Suite:
+    config: Config
+    planned: list[Planned]
+    playwright: PlaywrightConfig
+    redactor: Redactor
+    problems: tuple[Problem, ...] = ()
+    is_whole: bool = True  # no page was left out
+
+    @property
+    def test_id_attribute(self) -> str:
+        return self.config.test_id_attribute or self.playwright.test_id_attribute or "data-testid"
+
+
+def read_suite(config: Config, redactor: Redactor, emit: Emit, pages: Sequence[str] = ()) -> Suite:
+    project = read_project(config)
+    for note in project.notes:
+        emit(Notice(note))
+    if not project.planned:
+        found = len(project.unannotated)
+        raise UsageError(
+            f"No checks: none of the {found} spec files has `// @qa-scenario:`. Run `specjudge init --suggest`."
+            if found
+            else f"No checks: no annotated spec file was found in {config.root}. Set `specs` in specjudge.toml."
+        )
+    if project.unannotated:
+        emit(Notice(f"{len(project.unannotated)} spec files have no @qa-scenario, and were not read."))
+    planned = [prepare(one, config) for one in project.planned]
+    _learn_typed_passwords(planned, redactor)
+    return Suite(config, on_pages(planned, pages), project.playwright, redactor, is_whole=not pages)
+
+
+def selected_suite(
+    config: Config, redactor: Redactor, emit: Emit, pages: Sequence[str] = (), part: tuple[int, int] | None = None
+) -> Suite:
+    """As a run takes it: each check that is not to be judged has its reason."""
+    whole = read_suite(config, redactor, emit)
+    selection = select(whole.planned, config, pages)
+    planned = shard(selection.planned, config, *part) if part else selection.planned
+    is_whole = not (pages or part or selection.problems)
+    return Suite(config, planned, whole.playwright, redactor, tuple(selection.problems), is_whole)
+
+
+def _learn_typed_passwords(planned: list[Planned], redactor: Redactor) -> None:
+    for action in (action for one in planned for action in one.plan.actions if action.kind in ("fill", "type")):
+        typed = str(action.values[0]) if action.values else ""
+        if typed.isalpha() and len(typed) < 10:
+            # A spec that types "admin" or "wrong" would otherwise blank that word out of every report.
+            redactor.exempt(typed)
+        elif re.search("passw", " ".join(texts(action.locator)), re.I) and not PLACEHOLDER.search(typed):
+            redactor.learn(typed)

@@ -1,0 +1,209 @@
+"""The one redactor. It learns secrets as they turn up, and removes them from whatever leaves the process."""
+
+import base64
+import html
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, TypeVar
+from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlsplit
+
+from pydantic import BaseModel
+
+MASK = "[redacted]"
+# A shorter value can't be told from ordinary text. Below `_ANYWHERE`, only whole words are replaced.
+_SHORTEST, _ANYWHERE = 4, 10
+
+_SECRET_WORD = (
+    r"token|secret|passw(?:or)?d|passphrase|passcode|pwd|credentials?|authorization|cookie|jwt|csrf|xsrf|signature"
+    r"|bypass|(?:api|access|private|auth|license|signing|encryption)[-_ ]?key|sess(?:ion)?[-_ ]?(?:id|key)"
+)
+_SECRET_NAME = re.compile(rf"(?:{_SECRET_WORD})(?:[-_]?(?:value|hash|confirmation|confirm))?$", re.I)
+_SESSION_NAME = re.compile(rf"{_SECRET_WORD}|sess|auth(?!or)|login|remember|(?:^|[-_.])(?:sid|key)(?:$|[-_.])", re.I)
+_SECRET_PARAMETER = re.compile(r"(?:code|key|sig|auth|sid|session|otp|ticket|SAMLResponse)$", re.I)
+_OUR_VARIABLES = re.compile(
+    r"(?:ANTHROPIC|CLAUDE|GITHUB|GH|SLACK|AWS|STAGING_QA)_\w*(?:KEY|TOKEN|PASSWORD|WEBHOOK_URL)$"
+)
+
+_PARAMETER = re.compile(r"(?:(?<=[?&#])|(?<=&amp;))(?P<name>[\w.-]{1,60})=(?P<value>[^&#\s\"'<>\\)]+)")
+_FIELD = re.compile(r"""(?P<q>\\*["'])(?P<name>[\w .-]{1,60})(?P=q)\s*:\s*(?P=q)(?P<value>[^"'\\\n]+)(?=(?P=q))""")
+_SHAPES = re.compile(
+    r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"
+    r"|(?<=Bearer )(?=[\w.~+/-]*\d)[\w.~+/-]{12,}=*"
+    r"|\b(?:sk-ant-|gh[pousr]_|github_pat_|xox[abprs]-|sk_(?:live|test)_)[\w-]{16,}"
+    r"|(?<=://)[^/\s:@\"]{1,100}:[^/\s@\"]{1,200}(?=@)"
+)
+# Fields of our records that hold no text from outside. A password such as "pass" must not change them.
+_OWN_FIELDS = {
+    "id", "item", "clause", "page", "scenario", "file", "kind", "nature", "phase", "basis", "by", "owner", "matcher",
+    "decided_by", "author", "outcome", "confidence", "evidence", "picture", "plan_key", "source_hash", "key", "run_id",
+    "stop", "through", "before", "after", "serial", "base_url", "flags",
+}  # fmt: skip
+
+T = TypeVar("T")
+R = TypeVar("R", bound=BaseModel)
+
+
+def is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name))
+
+
+def is_credential(name: str, value: str, *, http_only: bool = False) -> bool:
+    """Whether a cookie or a stored value may carry a session, rather than a preference such as `lang=en`."""
+    if _SESSION_NAME.search(name) or http_only:
+        return len(value) >= 8 or (len(value) >= 6 and not value.isalpha())
+    return _looks_random(value)
+
+
+def _looks_random(value: str) -> bool:
+    words = re.fullmatch(r"[A-Z]?[a-z]+(?:[-_./+]?[A-Z]?[a-z]+){0,4}|[\d:.TZ+-]+|https?://[^?#]+|/[^?#]*", value[:64])
+    return len(value) >= 16 and not words and not re.search(r"[\s{\[]", value)
+
+
+def _is_secret_parameter(name: str, value: str) -> bool:
+    return is_secret_name(name) or (bool(_SECRET_PARAMETER.match(name)) and is_credential("key", value))
+
+
+def _encodings(value: str) -> set[str]:
+    escaped = {json.dumps(value, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False)}
+    forms = {value, unquote(value), html.escape(value), html.escape(value, quote=False), *escaped}
+    forms |= {json.dumps(form, ensure_ascii=False)[1:-1] for form in escaped}
+    forms |= {form.replace("/", "\\/") for form in escaped} | {html.escape(value).replace("&#x27;", "&#39;")}
+    percent = {quote(value), quote(value, safe=""), quote(value, safe="!'()*"), quote_plus(value)}
+    percent |= {quote_plus(value, safe="*").replace("~", "%7E")}
+    forms |= percent | {quote(form, safe="") for form in percent}
+    if len(value) >= 8:
+        for offset in range(3):  # a value inside a longer base64 text may start at any of three bytes
+            encoded = base64.b64encode(b"\0" * offset + value.encode()).decode()
+            middle = encoded[offset and offset + 1 : len(encoded.rstrip("=")) - encoded.endswith("=")]
+            forms |= {middle, middle.replace("+", "-").replace("/", "_")}
+        forms.add(base64.b64encode(value.encode()).decode())
+    return forms
+
+
+class Redactor:
+    def __init__(self) -> None:
+        self._values: set[str] = set()
+        self._exempt: set[str] = set()
+        self._forms: list[str] = []  # longest first, so that no tail of a longer secret is left
+
+    def learn(self, value: str) -> None:
+        value = value.encode(errors="replace").decode()
+        if len(value.strip()) >= _SHORTEST and value not in self._values and MASK not in value:
+            self._values.add(value)
+            self._forms = sorted({*self._forms, *_encodings(value)}, key=len, reverse=True)
+
+    def learn_password(self, value: str) -> None:
+        if value not in self._exempt:
+            self.learn(value)
+
+    def exempt(self, word: str) -> None:
+        """A word that is no secret, even in a password field."""
+        self._exempt.add(word)
+
+    def learn_environment(self, environment: Mapping[str, str]) -> None:
+        for name, value in environment.items():
+            if _OUR_VARIABLES.match(name):
+                self.learn(value.strip())
+
+    def learn_header(self, name: str, value: str) -> None:
+        match name.lower():
+            case "cookie":
+                for pair in value.split(";"):
+                    self.learn_stored(*pair.strip().partition("=")[::2])
+            case "set-cookie":
+                for line in value.splitlines():
+                    pair = line.partition(";")[0].strip()
+                    self.learn_stored(*pair.partition("=")[::2], http_only="httponly" in line.lower())
+            case _ if is_secret_name(name) or name.lower().endswith(("-key", "-auth", "-session")):
+                if len(token := value.split(" ")[-1]) >= 8:
+                    self.learn(token)
+
+    def learn_stored(self, name: str, value: str, *, http_only: bool = False) -> None:
+        """A cookie, or an entry of local or session storage."""
+        if is_credential(name, value, http_only=http_only):
+            self.learn(value)
+        self.learn_body(unquote(value))
+
+    def learn_state(self, state: Mapping[str, Any]) -> None:
+        for cookie in state.get("cookies", ()):
+            self.learn_stored(cookie["name"], cookie["value"], http_only=cookie.get("httpOnly", False))
+        for origin in state.get("origins", ()):
+            for entry in origin.get("localStorage", ()):
+                self.learn_stored(entry["name"], entry["value"])
+            self._learn_fields(origin.get("indexedDB", []))
+
+    def learn_url(self, url: str) -> None:
+        with suppress(ValueError):
+            parts = urlsplit(url)
+            self.learn_form(f"{parts.query}&{parts.fragment}")
+
+    def learn_form(self, form: str) -> None:
+        for name, value in parse_qsl(form):
+            if _is_secret_parameter(name, value) and is_credential("key", value):
+                self.learn(value)
+
+    def learn_body(self, body: str) -> None:
+        if body[:1] in '{["':
+            with suppress(ValueError, RecursionError):
+                self._learn_fields(json.loads(body))
+
+    def _learn_fields(self, value: Any, name: str = "") -> None:
+        if isinstance(value, dict):
+            for key, item in value.items():
+                self._learn_fields(item, key)
+        elif isinstance(value, list):
+            for item in value:
+                self._learn_fields(item, name)
+        elif isinstance(value, str):
+            # A translation file says `"password": "Password"`, which is a label and no secret.
+            is_label = " " in value or re.fullmatch(r"[^\W\d_]{0,15}[:?]?", value)
+            if is_secret_name(name) and not is_label and is_credential("key", value):
+                self.learn(value)
+            else:
+                self.learn_body(value)
+
+    def found_in(self, text: str) -> list[str]:
+        """The secrets that a text shows, as it spells them."""
+        known = [form for form in self._forms if form in text and _replace(text, form) != text]
+        named = [m["value"] for m in _PARAMETER.finditer(text) if _is_secret_parameter(m["name"], m["value"])]
+        named += [m["value"] for m in _FIELD.finditer(text) if is_secret_name(m["name"])]
+        return known + named + _SHAPES.findall(text)
+
+    def text(self, text: str) -> str:
+        for form in self._forms:
+            if form in text:
+                text = _replace(text, form)
+        text = _PARAMETER.sub(lambda m: _masked(m, _is_secret_parameter(m["name"], m["value"])), text)
+        text = _FIELD.sub(lambda m: _masked(m, is_secret_name(m["name"])), text)
+        return _SHAPES.sub(MASK, text)
+
+    def record(self, record: R) -> R:
+        """Like `data`, and quick for a record that holds no secret."""
+        return self.data(record) if self.found_in(record.model_dump_json()) else record
+
+    def data(self, value: T) -> T:
+        """A copy of a record, or of plain JSON data, with each text redacted."""
+        clean: Any = value
+        if type(value) is str:
+            clean = self.text(clean.encode(errors="replace").decode())  # a page can hold half a surrogate pair
+        elif isinstance(value, BaseModel):
+            clean = value.model_copy(
+                update={name: self.data(field) for name, field in value if name not in _OWN_FIELDS}
+            )
+        elif isinstance(value, dict):
+            clean = {name: self.data(item) for name, item in value.items()}
+        elif isinstance(value, list | tuple):
+            clean = type(value)(self.data(item) for item in value)
+        return clean  # type: ignore[no-any-return]
+
+
+def _replace(text: str, form: str) -> str:
+    if len(form) >= _ANYWHERE:
+        return text.replace(form, MASK)
+    return re.sub(rf"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-F]{{2}})|(?<=\\[nt])){re.escape(form)}(?![A-Za-z0-9])", MASK, text)
+
+
+def _masked(match: re.Match[str], is_secret: bool) -> str:
+    return match[0].removesuffix(match["value"]) + MASK if is_secret else match[0]

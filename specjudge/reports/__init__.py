@@ -1,0 +1,1 @@
+"""Stored results, written out for people and machines."""

@@ -1,0 +1,175 @@
+"""Results and progress in a terminal. Outside text is only ever printed as plain `Text`."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from types import TracebackType
+from typing import Self
+
+from rich.console import Console
+from rich.status import Status
+from rich.text import Text
+
+from specjudge.domain.events import CheckFinished, CheckStarted, Event, Notice, RunStarted
+from specjudge.domain.plan import Gap, Planned
+from specjudge.domain.verdict import Cause, Observation, Result, Run, Usage, Verdict
+from specjudge.reports.text import counted, one_line
+from specjudge.store.history import History
+
+_STYLES = {Result.PASS: "green", Result.FAIL: "bold red", Result.MANUAL_REVIEW: "yellow", Result.SKIP: "dim"}
+_MARKS = {Result.PASS: "✓", Result.FAIL: "✗", Result.MANUAL_REVIEW: "?", Result.SKIP: "-"}
+_MOST_LISTED = 5
+
+
+def console(*, stderr: bool = False) -> Console:
+    return Console(stderr=stderr, soft_wrap=True, highlight=False, markup=False, emoji=False)
+
+
+def _headline(verdict: Verdict) -> Text:
+    style = _STYLES[verdict.result]
+    cause = "" if verdict.cause is Cause.NONE else f" {verdict.cause}"
+    return Text.assemble(
+        (f"{_MARKS[verdict.result]} {verdict.result}{cause}", style),
+        f"  {one_line(verdict.check.title)}",
+        (f"  {one_line(verdict.check.where)}", "dim"),
+    )
+
+
+class LiveProgress:
+    """Prints a run's events to stderr."""
+
+    def __init__(self, redact: Callable[[str], str]) -> None:
+        self._out, self._redact = console(stderr=True), redact
+        self._status: Status | None = None
+        self._total = self._finished = 0
+        self._running: dict[str, str] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None) -> None:
+        if self._status:
+            self._status.stop()
+
+    def __call__(self, event: Event) -> None:
+        match event:
+            case Notice(message):
+                self._out.print(Text(one_line(self._redact(message)), "dim"))
+            case RunStarted(checks, base_url, agent):
+                self._total = checks
+                helper = "no agent" if agent == "none" else f"the agent {agent}"
+                self._out.print(
+                    one_line(self._redact(f"Judging {counted(checks, 'check')} on {base_url} with {helper}."))
+                )
+                if self._out.is_terminal:
+                    self._status = self._out.status("")
+                    self._status.start()
+            case CheckStarted(check):
+                self._running[check.id] = one_line(self._redact(check.title), 50)
+            case CheckFinished(verdict):
+                self._running.pop(verdict.check.id, None)
+                self._finished += 1
+                count = f"[{self._finished:>{len(str(self._total))}}/{self._total}] "
+                self._out.print(Text.assemble((count, "dim"), _headline(verdict)))
+        if self._status:
+            self._status.update(Text(" · ".join(self._running.values()), "dim"))
+
+
+def print_run(
+    out: Console,
+    run: Run,
+    history: History | None = None,
+    *,
+    every_check: bool = False,
+    only_unsettled: bool = False,
+    evidence: bool = False,
+) -> None:
+    for page in run.pages:
+        if only_unsettled and not page.status.is_unsettled:
+            continue
+        note = "  not tested" * page.quarantined
+        out.print(Text.assemble("\n", (one_line(page.name), "bold"), "  ", (page.status, _STYLES[page.status]), note,
+                                (f"  {_tally(page.verdicts)}", "dim")))  # fmt: skip
+        told: set[str] = set()
+        for verdict in page.verdicts:
+            if verdict.result.is_unsettled or (every_check and not only_unsettled):
+                out.print(Text.assemble("  ", _headline(verdict), (_recent(verdict, history), "dim")))
+                is_repeat = verdict.cause is Cause.ENVIRONMENT_DEFECT and verdict.detail in told
+                told.add(verdict.detail)
+                for name, value in _details(verdict, evidence) if not is_repeat or evidence else ():
+                    out.print(Text.assemble((f"      {name:<9}", "dim"), one_line(value, 1_500)))
+    judges = Counter(verdict.decided_by for verdict in run.verdicts)
+    seconds = (run.finished - run.started).total_seconds()
+    out.print(Text.assemble("\n", (run.status, _STYLES[run.status]), f"  {_tally(run.verdicts)}, in {seconds:.1f} s"))
+    settled = ", ".join(f"{judge} {judges[judge]}" for judge in ("probe", "replay", "agent", "policy"))
+    out.print(Text(f"Decided by: {settled}. {usage_line(run.usage)}", "dim"))
+    build = f", build {run.build}" * bool(run.build)
+    out.print(Text(one_line(f"Run {run.run_id}, agent: {run.agent}{build}"), "dim"))
+
+
+def usage_line(usage: Usage) -> str:
+    cost = "cost unknown" if usage.cost_usd is None else f"${usage.cost_usd:.2f}"
+    tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
+    return f"{counted(usage.model_calls, 'model call')}, {tokens}, {cost}."
+
+
+def _tally(verdicts: Iterable[Verdict]) -> str:
+    counts = Counter(verdict.result for verdict in verdicts)
+    return ", ".join(f"{counts[result]} {result}" for result in Result if counts[result]) or "no checks"
+
+
+def _recent(verdict: Verdict, history: History | None) -> str:
+    if not history or len(outcomes := history.of(verdict.check.id)[-10:]) < 2:
+        return ""
+    return "  " + "".join(_MARKS[outcome.result] for outcome in outcomes) + " flaky" * history.is_flaky(verdict)
+
+
+def _details(verdict: Verdict, every_file: bool) -> list[tuple[str, str]]:
+    files = [("evidence", path) for path in verdict.evidence] if every_file else []
+    if not verdict.result.is_unsettled:
+        is_plain = verdict.result is Result.PASS and ";" not in verdict.detail
+        return [("", verdict.detail)] * (not is_plain) + files
+    rows, why = [], verdict.detail
+    if (miss := verdict.first_miss) and verdict.cause is not Cause.ENVIRONMENT_DEFECT:
+        where = next(f"{item.file}:{item.line}" for item in verdict.plan.items if item.id == miss.clause)
+        rows = [("expected", _expected(miss)), ("actual", miss.actual), ("at", f"{where} on {miss.url}")]
+        why = why.split(f"({where}).", 1)[-1].strip()  # its first sentence says what these rows do
+    rows += [("why", why)] * bool(why)
+    rows += [("agent", f"“{verdict.summary}”")] * bool(verdict.summary)
+    if verdict.review and verdict.review.outcome != "unavailable":
+        votes = f" by {verdict.review.refuted_by} against of {verdict.review.samples}" * (verdict.review.samples > 1)
+        rows.append(("review", f"{verdict.review.outcome}{votes}: “{verdict.review.reasons[0]}”"))
+    if found := verdict.diagnosis:
+        rows.append(("suspect", f"{found.file}:{found.line} ({found.confidence} confidence): “{found.cause}”"))
+    rows += [("call", str(call)) for call in verdict.failed_calls[:_MOST_LISTED]]
+    rows += [("blocked", blocked.request) for blocked in verdict.blocked[:_MOST_LISTED]]
+    rows += [("console", error.partition("\n")[0]) for error in verdict.console_errors[:2]]
+    return rows + (files or [("evidence", path.rpartition("/")[0]) for path in verdict.evidence[:1]])
+
+
+def _expected(seen: Observation) -> str:
+    return seen.expected if seen.locator in seen.expected else f"{seen.locator} {seen.expected}"
+
+
+def print_checks(out: Console, planned: list[Planned]) -> None:
+    for page in sorted({one.check.page for one in planned}):
+        out.print(Text(one_line(page), "bold"))
+        for check in (one.check for one in planned if one.check.page == page):
+            skip = f"  skip: {check.skip_reason}" * bool(check.skip_reason)
+            about = one_line(f"{check.policy} · {check.scenario} · {check.where}{skip}")
+            out.print(Text.assemble(f"  {one_line(check.title)}  ", (about, "dim")))
+    out.print(f"{counted(len(planned), 'check')} on {counted(len({one.check.page for one in planned}), 'page')}.")
+
+
+def print_plans(out: Console, planned: list[Planned]) -> None:
+    for one in planned:
+        text = Text.assemble((one_line(one.check.title), "bold"), (f"  {one_line(one.check.where)}\n", "dim"))
+        for item in one.plan.items:
+            if item.id == one.plan.stop:
+                text.append("  stops here, before the confirming step\n", "yellow")
+            text.append(f"  {one.plan.keyword(item):<5} ", "cyan").append(one_line(item.text, 200))
+            if isinstance(item, Gap):
+                text.append(f"  (gap at {one_line(item.file)}:{item.line})", "yellow")
+            text.append("\n")
+        out.print(text)
+    with_gaps = sum(bool(one.plan.gaps) for one in planned)
+    out.print(f"{counted(len(planned), 'plan')} in .specjudge/plans; {with_gaps} with gaps, which take an agent.")
