@@ -96,9 +96,10 @@ class Annotations:
             return None
         text = comment.text.lstrip("/").strip()
         written, colon, value = (part.strip() for part in text.partition(":"))
-        if not text.lower().startswith("@qa-") and not _is_near_miss(written if colon else text.split(" ")[0]):
+        heads = (written, text[:26].rpartition(":")[0], text.split(" ")[0])
+        if not text.lower().startswith("@qa-") and not any(map(_is_near_miss, heads)):
             return None
-        name = _nearest(re.split(r"[\s=]", written)[0] if written.lower().startswith("@qa-") else written, [*_FORMS])
+        name = _nearest(re.split(r"[\s=]", written)[0] if written.lower().startswith("@qa-") else text[:16], [*_FORMS])
         pattern, wanted, example = _FORMS[name]
         value = re.sub(r"\s+//.*", "", value) if name == POLICY else value
         data = self._file.data
@@ -146,7 +147,7 @@ def _call_after(comment: Node) -> Node | None:
 
 def _is_near_miss(written: str) -> bool:
     """`qa-live-policy` and `@qa_scenario` were meant as annotations; `QA scenario` and a quoted one are prose."""
-    if not re.fullmatch(r"@[\w@ -]+|[\w@-]+", written) or len(written) > 24:
+    if not re.fullmatch(r"@[\w@: -]+|[\w@:-]+", written) or len(written) > 24:
         return False
     return bool(difflib.get_close_matches(written.lower(), _FORMS, n=1, cutoff=_NEAR))
 

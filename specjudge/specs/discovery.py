@@ -14,7 +14,7 @@ from specjudge.specs.playwright_config import PlaywrightConfig
 _SCRIPT = re.compile(r"(?<!\.d)\.[cm]?[jt]sx?$")
 _SPEC = re.compile(r"\.(spec|test)\.[cm]?[jt]sx?$")
 _OTHER_RUNNER = re.compile(r"""(from|require\()\s*["'](vitest|@jest/globals|node:test|bun:test|mocha|ava)["']""")
-_IMPORTS_TEST = re.compile(r"playwright|\b(import|const)\s*\{[^}]*[tT]est\b|\bimport\s+test\b|\(\s*\{[^}]*\bpage\b")
+_IMPORTS_TEST = re.compile(r"playwright|\b(import|const)\s*\{[^}]*([tT]est|\bit)\b|\bimport\s+test\b|async\s*\(\s*\{")
 
 
 def find_specs(config: Config, playwright: PlaywrightConfig) -> list[str]:

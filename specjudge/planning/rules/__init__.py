@@ -3,7 +3,8 @@
 No JavaScript runs. What the text doesn't settle is an `Unknown`, and what depends on one stands after a gap.
 """
 
+from specjudge.planning.rules.compiler import NO_PAGE
 from specjudge.planning.rules.drafts import Remark
 from specjudge.planning.rules.project import Project, Reading, read_project
 
-__all__ = ["Project", "Reading", "Remark", "read_project"]
+__all__ = ["NO_PAGE", "Project", "Reading", "Remark", "read_project"]

@@ -147,6 +147,9 @@ def _read(walk: Walk, locator: Loc, it: Call) -> Value:
     chosen = options.checked(it.arg(len(named)), ("timeout",))
     if reading == "visible":
         chosen = {}  # Playwright ignores this timeout
+    asserted = it.node.holder.holder if it.node.holder.type == "arguments" else None
+    if asserted and asserted.text.startswith("expect(") and not asserted.holder.text.endswith(".resolves"):
+        walk.remark("missing-await", it.node)  # the assertion is about a promise
     value = capture(walk, it, reading, locator, tuple(map(str, named)), chosen)
     return operators.opposite(it.node.text, value) if it.name in ("isHidden", "isDisabled") else value
 

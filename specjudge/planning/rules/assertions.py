@@ -265,4 +265,7 @@ def thrown(walk: Walk, node: Node) -> None:
 
 
 def _belongs_to_setup(walk: Walk, subject: Value, node: Node) -> bool:
-    return isinstance(subject, Store) and origin_of(subject) == "outside" and seeding.excuses(walk, node)
+    belongs = isinstance(subject, Store) and origin_of(subject) == "outside" and seeding.excuses(walk, node)
+    if belongs:
+        walk.remark("seeding-assertion", node)
+    return belongs

@@ -58,12 +58,14 @@ def look_up(walk: Walk, node: Node, scope: Scope) -> Value:
         origins = owner.origins[name] = source
     if isinstance(value, Unknown) and name in ("test", "expect"):
         return TestApi(unread=node) if name == "test" else ExpectApi()
-    if not isinstance(value, TestApi):  # its fixtures count only where they are used
-        walk.reached.update(dict.fromkeys(origins))
+    if isinstance(value, TestApi | ExpectApi):
+        return value  # their fixtures and matchers count only where they are used
+    for origin in origins:
+        walk.reached[origin] = None
+    if not isinstance(value, Function | Class):
+        walk.reached.update(walk.modules.of(node).edits)
     is_stale = not walk.collector and (owner, name) not in walk.assigned
-    if is_stale and not isinstance(value, TestApi | ExpectApi):
-        value = _as_another_test_left_it(walk, node, owner)
-    return value
+    return _as_another_test_left_it(walk, node, owner) if is_stale else value
 
 
 def _as_another_test_left_it(walk: Walk, node: Node, owner: Scope) -> Value:
@@ -77,6 +79,10 @@ def _as_another_test_left_it(walk: Walk, node: Node, owner: Scope) -> Value:
         return stale
     if isinstance(value, Obj | Array) and walk.modules.changes(node.file, name, fields_only=True):
         blur(walk, value)
+        walk.assigned.add((owner, name))
+    elif isinstance(value, Obj) and value.cls:
+        for key in classes.assigned_by_methods(value.cls):
+            walk.write(value, key, derive(key, value.fields.get(key)))
         walk.assigned.add((owner, name))
     return value
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -142,6 +143,8 @@ def _call_method(walk: Walk, owner: Value, it: Call) -> Value:
             return unread.call(walk, owner, Call(it.node, it.name, [owner, *it.args]))
         case Unknown() if isinstance(owner.fields.get(it.name), Function):
             return call_value(walk, owner.fields[it.name], it)
+        case Unknown() if walk.collector and it.name in ("describe", *declarations.HOOKS) and _ends_in_function(it):
+            return call_value(walk, TestApi(unread=it.node, path=(it.name,)), it)
         case Unknown(has_code=False) if locators.is_meant_for_one(owner, it):
             return locators.call(walk, locators.unknown(owner), it)
     return builtins.call_method(walk, owner, it)
@@ -159,9 +162,20 @@ def call_value(walk: Walk, callee: Value, it: Call) -> Value:
             return declarations.call(walk, callee, it)
         case Native():
             return callee.run(it.args)
+        case Unknown() if walk.collector and isinstance(it.arg(0), str) and _takes_fixtures(it):
+            return declarations.call(walk, TestApi(unread=it.node["function"]), it)  # `test` by a name of its own
         case Unknown() if callee.path:
             return builtins.call_named(walk, callee, it)
     return unread.call(walk, callee, it)
+
+
+def _ends_in_function(it: Call) -> bool:
+    return bool(it.args) and isinstance(it.args[-1], Function)
+
+
+def _takes_fixtures(it: Call) -> bool:
+    body = it.args[-1]
+    return isinstance(body, Function) and re.match(r"(async\s*)?\(\s*\{", body.node.text) is not None
 
 
 def _caught(walk: Walk, node: Node, promise: Node, scope: Scope) -> Value:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from specjudge.planning.rules.values import OPEN, UNDEFINED, Class, Function, Obj, Scope, Unknown, Value, origin_of
@@ -9,6 +10,8 @@ from specjudge.specs.syntax import Node
 
 if TYPE_CHECKING:
     from specjudge.planning.rules.walk import Walk
+
+_ASSIGNED = re.compile(r"this\.([#\w]+)(?:\s*[-+|&?]*=(?![=>])|\+\+|--|\.push\()")
 
 
 def define(walk: Walk, node: Node, scope: Scope) -> Class:
@@ -37,6 +40,14 @@ def method(cls: Value, key: str, this: Value) -> Function | None:
             return Function(node, cls.scope, node["name"].text, this, cls)
         cls = cls.parent
     return None
+
+
+def assigned_by_methods(cls: Value) -> list[str]:
+    """The fields that may differ from what the constructor set."""
+    if not isinstance(cls, Class):
+        return []
+    texts = (node.text for key, node in cls.members.items() if key != "constructor")
+    return [name for text in texts for name in _ASSIGNED.findall(text)] + assigned_by_methods(cls.parent)
 
 
 def inherited(walk: Walk, owner: Obj | Class, key: str, node: Node) -> Value:

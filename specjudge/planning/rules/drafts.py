@@ -26,6 +26,7 @@ from specjudge.specs.constants import PROJECT
 from specjudge.specs.syntax import Node
 
 Phase = Literal["before", "body", "after"]
+RemarkKind = Literal["missing-await", "literal-assertion", "seeding-assertion"]
 _MAX_SOURCE = 240
 _STATEMENT_PARTS = frozenset(
     {"await_expression", "variable_declarator", "lexical_declaration", "variable_declaration", "assignment_expression",
@@ -36,7 +37,7 @@ _STATEMENT_PARTS = frozenset(
 class Remark(Record):
     """Something about how a test is written that its plan doesn't show."""
 
-    kind: Literal["missing-await", "literal-assertion"]
+    kind: RemarkKind
     file: str
     line: int
 

@@ -31,6 +31,8 @@ from specjudge.specs.syntax import Node
 if TYPE_CHECKING:
     from specjudge.planning.rules.walk import Walk
 
+_BRANCHES = ("if_statement", "switch_statement", "ternary_expression", "binary_expression", "try_statement")
+
 
 def settle(walk: Walk, value: Value, node: Node) -> Value:
     """`await`"""
@@ -71,21 +73,22 @@ def combine(walk: Walk, node: Node, method: str, scope: Scope) -> Value:
 def _put_waits_last(walk: Walk, start: int, node: Node) -> None:
     """In `[page.waitForURL(…), link.click()]` the wait ends only after the click."""
     drafts = walk.drafts[start:]
-    first_act = next((i for i, d in enumerate(drafts) if d.uses_page and not _only_listens(d)), 0)
-    if any(draft.optional or draft.repeats for draft in drafts):
-        return
-    # A helper that waits and then acts does so in that order.
-    acting = drafts[first_act].node if drafts else node
-    waits = [d for d in drafts[:first_act] if unread.is_wait(d) and _are_apart(d.node, acting, node)]
-    walk.drafts[start:] = [draft for draft in drafts if draft not in waits] + waits
+    waits = [draft for draft in drafts if unread.is_wait(draft) and draft.node.holder.holder.holder is node]
+    acts = [index for index, draft in enumerate(drafts) if _acts(draft)]
+    early = [wait for wait in waits if acts and drafts.index(wait) < acts[-1]]
+    walk.drafts[start:] = [draft for draft in drafts if draft not in early] + early
+    # A helper's wait may be meant for a later element's action, or for one of its own.
+    for draft in drafts[: acts[0]] if acts else ():
+        if draft.action and draft.action.kind in ("await_watched", "wait_url", "switch_tab") and draft not in waits:
+            walk.gap("value", "these run side by side, so a wait may end only after a later step", node)
+            walk.drafts.insert(start, walk.drafts.pop())
+            draft.optional = True
 
 
-def _only_listens(draft: Draft) -> bool:
-    return unread.is_wait(draft) or (draft.action is not None and draft.action.kind == "watch")
-
-
-def _are_apart(wait: Node, act: Node, whole: Node) -> bool:
-    return whole.contains(wait) and wait.holder.type == "array" and not wait.contains(act)
+def _acts(draft: Draft) -> bool:
+    if draft.action is None:
+        return draft.kind == "gap" and draft.uses_page
+    return draft.action.interacts or draft.action.kind in ("goto", "reload", "back", "forward")
 
 
 def watch(walk: Walk, page: Page | None, it: Call) -> Value:
@@ -102,7 +105,11 @@ def watch(walk: Walk, page: Page | None, it: Call) -> Value:
         raise UntypedError("the rules don't know this event")
     url: tuple[Text, ...] = ()
     if isinstance(predicate := it.arg(0), Function):
-        pattern, conditions = _conditions(walk, predicate)
+        try:
+            pattern, conditions = _conditions(walk, predicate)
+        except UntypedError as error:
+            unread.gap(walk, it, "value", str(error))
+            pattern, conditions = Unknown(f"{event} URL", explained=True), {}
         url, chosen = (walk.names.text(pattern),), chosen | conditions
     elif not is_event:
         if not is_text(predicate) and not isinstance(predicate, Regex):
@@ -184,7 +191,7 @@ def listen(walk: Walk, page: Page | None, it: Call) -> Value:
     dialog, start = Handle("dialog"), len(walk.drafts)
     run_listener(walk, handler, it, [dialog], may_act=True)
     answers = [(name, args) for name, args in dialog.calls if name in ("accept", "dismiss", "unread")]
-    branches = re.search(r"\b(if|switch)\b|\?|&&|\|\|", handler.node.text)
+    branches = any(node.type in _BRANCHES for node in handler.node.descendants())
     inner, walk.drafts[start:] = walk.drafts[start:], []
     if len(answers) == 1 and answers[0][0] != "unread" and not branches and all(map(is_text, answers[0][1])):
         actions.enter(walk, page, it)

@@ -18,6 +18,7 @@ from specjudge.planning.rules.values import (
     Array,
     Call,
     ExpectApi,
+    Function,
     Handle,
     Imported,
     Obj,
@@ -50,6 +51,7 @@ class Module:
     collector: Collector
     exports: dict[str, str | Imported] = field(default_factory=dict)  # to the name in its scope
     stars: list[Imported] = field(default_factory=list)
+    edits: dict[Node, None] = field(default_factory=dict)  # statements that change its variables as it loads
     changes: dict[tuple[str, bool], bool] = field(default_factory=dict)
 
 
@@ -161,7 +163,7 @@ class Modules:
                 is_data and self.changes(module.file, local, fields_only=True)
             ):
                 value = derive(name, value)  # the module's own functions change it
-            return value, origins
+            return value, origins if isinstance(value, Function) else (*origins, *module.edits)
         common = _common_exports(module)
         if not module.exports and (name == "default" or (isinstance(common, Obj) and name in common.fields)):
             found = common.fields[name] if isinstance(common, Obj) and name in common.fields else common

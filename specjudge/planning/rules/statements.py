@@ -65,12 +65,20 @@ def _block(walk: Walk, node: Node, scope: Scope) -> Leave | None:
 
 
 def _expression(walk: Walk, node: Node, scope: Scope) -> None:
+    writes = len(walk.journal)
     value = walk.evaluate(node.first, scope)
+    if walk.collector and len(walk.journal) > writes and _may_change_data(node):
+        walk.modules.of(node).edits.update(dict.fromkeys((node, *walk.reached)))
     if isinstance(value, Assertion):
         walk.gap("value", "this expect calls no matcher", node)
         walk.unread_clause(node)
     elif node.first.bare.type == "call_expression":
         unread.was_for_its_effect(value)
+
+
+def _may_change_data(statement: Node) -> bool:
+    is_in_method = any(node.type == "method_definition" for node in statement.ancestors())
+    return not (is_in_method or statement.text.startswith(("module.", "exports.")) or loops.mentions_tests(statement))
 
 
 def _declare(walk: Walk, node: Node, scope: Scope) -> None:

@@ -43,6 +43,7 @@ def call(walk: Walk, callee: Value, it: Call) -> Unknown:
         result = gap(walk, it, "value", f"{it.name or 'this'} can't be read", origin)
         if it.node.holder.type == "await_expression":
             was_for_its_effect(result)
+    result.has_code |= isinstance(callee, Array) and callee.has_code
     for value in it.args:
         if isinstance(value, Handle):
             value.calls.append(("unread", []))

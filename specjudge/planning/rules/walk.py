@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from specjudge.domain.plan import Nature
 from specjudge.domain.vocabulary import Action
 from specjudge.planning.rules import calls, expressions, functions, statements
-from specjudge.planning.rules.drafts import Draft, Names, Phase, Remark, head_of
+from specjudge.planning.rules.drafts import Draft, Names, Phase, Remark, RemarkKind, head_of
 from specjudge.planning.rules.extents import Extent, Leave, TooComplexError
 from specjudge.planning.rules.values import (
     ITEMS,
@@ -128,7 +128,7 @@ class Walk:
                 draft.capture.lost = True
         del self.drafts[start:]
 
-    def remark(self, kind: Literal["missing-await", "literal-assertion"], node: Node) -> None:
+    def remark(self, kind: RemarkKind, node: Node) -> None:
         self.remarks.append(Remark(kind=kind, file=node.file.path, line=node.line))
 
     def needs_await(self, node: Node) -> None:

@@ -1,0 +1,119 @@
+"""`init` and `lint`: from a Playwright suite to a first verdict."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from specjudge.cli.options import config_option, json_option
+from specjudge.domain.errors import Exit, UsageError
+
+
+@click.command()
+@config_option
+@click.option("--base-url", metavar="URL", help="The site to judge. Default: the Playwright config's baseURL.")
+@click.option("--readonly", is_flag=True, help="Judge every spec as readonly, with no annotations.")
+@click.option("--suggest", is_flag=True, help="Write nothing; print annotations as a patch for `git apply`.")
+def init(config_path: Path | None, base_url: str | None, readonly: bool, suggest: bool) -> None:
+    """Write specjudge.toml from the Playwright config."""
+    if suggest and readonly:
+        raise UsageError("--suggest and --readonly are two ways to give tests a policy. Choose one.")
+    if suggest:
+        _print_patch(config_path)
+    else:
+        _write_config(config_path, base_url, readonly=readonly)
+
+
+def _write_config(config_path: Path | None, base_url: str | None, *, readonly: bool) -> None:
+    from pydantic import ValidationError
+
+    from specjudge.config import FILE_NAME, Config
+    from specjudge.planning.rules import read_project
+    from specjudge.planning.suggest import first_config
+
+    file = config_path or Path(FILE_NAME)
+    if file.exists() or file.is_symlink():
+        raise UsageError(f"{file} already exists, and init overwrites nothing. Edit it, or delete it first.")
+    try:
+        config = Config(root=Path.cwd(), base_url=base_url)
+    except ValidationError as error:
+        raise UsageError(f"--base-url {error.errors()[0]['msg'].removeprefix('Value error, ')}.") from None
+    project = read_project(config, lenient=True)
+    _say(project.notes, err=True)
+    if not project.planned:
+        raise UsageError("No Playwright tests were found. Run init in the folder that holds playwright.config.ts.")
+    url = base_url or project.playwright.base_url
+    try:
+        file.write_text(first_config(config.root, project.playwright, url, readonly=readonly), encoding="utf-8")
+    except OSError as error:
+        raise UsageError(f"{file} can't be written: {error.strerror}.") from None
+
+    judged = [planned for planned in project.planned if not planned.check.skip_reason]
+    with_gaps = sum(bool(planned.plan.gaps) for planned in judged)
+    files = len({planned.check.file for planned in project.planned})
+    lines = [
+        f"Wrote {file}.",
+        f"Found {_count(len(project.planned), 'test')} in {_count(files, 'file')}: {len(judged) - with_gaps} can be "
+        f"judged with no agent, {with_gaps} with one, and {len(project.planned) - len(judged)} will be skipped.",
+        "",
+        "Next:",
+    ]
+    site = "" if url else " --base-url URL"
+    steps = {f"specjudge login{site}": "if the site needs a sign-in", f"specjudge nightly{site}": "judge the site"}
+    if not readonly and not all(r.has_scenario and r.has_policy for r in project.readings.values()):
+        steps = {"specjudge init --suggest | git apply": f"or uncomment [[defaults]] in {file}", **steps}
+    _say(lines + [f"  {command:<{max(map(len, steps))}}  # {why}" for command, why in steps.items()])
+
+
+def _print_patch(config_path: Path | None) -> None:
+    from specjudge.config import load
+    from specjudge.planning.rules import read_project
+    from specjudge.planning.suggest import suggest
+
+    config = load(config_path)
+    project = read_project(config, lenient=True)
+    if not project.planned:
+        raise UsageError("\n".join([*project.notes, f"No Playwright tests were found in {config.root}."]))
+    suggestion = suggest(config, project)
+    click.echo(suggestion.patch, nl=False)
+    counts = ", ".join(f"{count} {policy}" for policy, count in Counter(suggestion.policies).most_common())
+    summary = f"Suggested {counts or 'scenarios'}. Apply the patch in {config.root}, and review each skip."
+    by_hand = [f"{where}: annotate this test by hand; it doesn't start a line." for where in suggestion.by_hand]
+    _say([*project.notes, *by_hand, summary if suggestion.patch else "There is nothing to add."], err=True)
+
+
+@click.command()
+@config_option
+@json_option
+def lint(config_path: Path | None, as_json: bool) -> None:
+    """Find tests that prove nothing, or would mislead the judge."""
+    from specjudge.config import load
+    from specjudge.domain.record import SCHEMA
+    from specjudge.planning.lint import lint as find
+    from specjudge.planning.rules import read_project
+
+    config = load(config_path)
+    report = find(read_project(config, lenient=True))
+    if not report.tests:
+        raise UsageError("\n".join([*report.unread, f"No Playwright tests were found in {config.root}."]))
+    levels = ["error" if finding.is_error else "warning" for finding in report.findings]
+    findings = list(zip(report.findings, levels, strict=True))
+    if as_json:
+        listed = [finding.model_dump() | {"level": level} for finding, level in findings]
+        click.echo(json.dumps({"schema": SCHEMA, "tests": report.tests, "findings": listed, "unread": report.unread}))
+    else:
+        _say([f"{f.file}:{f.line}: {level} {f.rule}: {f.message}" for f, level in findings])
+        _say([f"Not read: {note}" for note in report.unread])
+        counts = ", ".join(_count(levels.count(level), level) for level in ("error", "warning"))
+        _say([f"{_count(report.tests, 'test')}: {counts}."])
+    raise SystemExit(Exit.FAILED if "error" in levels else Exit.OK)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _say(lines: list[str], *, err: bool = False) -> None:
+    for line in lines:  # they quote specs, which may hold terminal controls
+        click.echo("".join(filter(str.isprintable, line)), err=err)
