@@ -1,0 +1,173 @@
+"""`slack` and `issues`, and the flags with which `nightly` and `merge` do the same."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from specjudge.cli import options
+from specjudge.cli.common import finish, load_config, redactor, warn
+from specjudge.domain.errors import Exit, SpecjudgeError, UsageError, worst_exit
+
+if TYPE_CHECKING:
+    from specjudge.config import Config
+    from specjudge.domain.verdict import Run
+    from specjudge.notify.issues import Filed
+
+_MOST_LABEL_CHARACTERS = 50
+
+
+def _labels(_: click.Context, __: click.Parameter, names: tuple[str, ...]) -> tuple[str, ...]:
+    if any(not 0 < len(name.strip()) <= _MOST_LABEL_CHARACTERS for name in names):
+        raise click.BadParameter(f"must have 1 to {_MOST_LABEL_CHARACTERS} characters")
+    return names
+
+
+_slack_options = click.option(
+    "--notify",
+    type=click.Choice(["failures", "always", "never"]),
+    default="failures",
+    help="When Slack gets a message. Default: failures, which includes recoveries and pages not tested.",
+)
+_issue_options = options.together(
+    click.option("--label", "labels", multiple=True, metavar="NAME", callback=_labels, help="Also label issues so."),
+    click.option(
+        "--issue-on",
+        type=click.Choice(["unsettled", "fail"]),
+        default="unsettled",
+        help="What is filed. Default: unsettled, which is fail and manual_review.",
+    ),
+    click.option("--include-harness", is_flag=True, help="Also file HARNESS_DEFECT results."),
+    click.option("--allow-public", is_flag=True, help="File in a public repository, where anyone can read page text."),
+)
+_dry_run_option = click.option("--dry-run", is_flag=True, help="Print what would be sent, and send nothing.")
+
+
+def notify_options(command: options.F) -> options.F:
+    return options.together(
+        click.option("--with-slack", is_flag=True, help="Send a digest to SLACK_WEBHOOK_URL."),
+        click.option("--with-issues", is_flag=True, help="Open, update and close issues in GITHUB_REPOSITORY."),
+        _slack_options,
+        _issue_options,
+    )(command)
+
+
+def require_credentials(flags: Mapping[str, Any]) -> None:
+    """Call it before a run, and after `load_config`, which reads `.env`."""
+    from specjudge.notify.environment import github_target, slack_webhook
+
+    if (flags["with_slack"] or flags["with_issues"]) and flags.get("shard"):
+        raise UsageError("One shard doesn't notify. Give --with-slack and --with-issues to `specjudge merge`.")
+    if flags["with_issues"]:
+        github_target()
+    if flags["with_slack"] and flags["notify"] != "never":
+        slack_webhook()
+
+
+def send_notifications(run: "Run", config: "Config", flags: Mapping[str, Any]) -> Exit:
+    """Issues go first, so that the digest can link to them."""
+    codes: list[Exit] = []
+    filed: list[Filed] = []
+    for service in ("issues", "slack"):
+        if not flags[f"with_{service}"]:
+            continue
+        try:
+            _require_final(run)
+            if service == "issues":
+                filed = _file_issues(run, config, flags)
+                codes.append(_tell(filed, to_stderr=True))
+            else:
+                warn(_send_digest(run, config, flags["notify"], {one.page: one.url for one in filed if one.url}))
+        except SpecjudgeError as error:
+            warn(f"Error: {error}")
+            codes.append(error.exit)
+    return worst_exit(codes)
+
+
+@click.command(epilog="Example: specjudge issues --label team:web --dry-run")
+@options.together(options.config_option, options.run_option, options.page_option, _issue_options, _dry_run_option)
+def issues(**flags: Any) -> None:
+    """Open, update and close GitHub issues from the latest results."""
+    config, run = _stored(flags)
+    finish(_tell(_file_issues(run, config, flags, dry_run=flags["dry_run"]), to_stderr=False))
+
+
+@click.command(epilog="Example: specjudge slack --notify always")
+@options.together(options.config_option, options.run_option, options.page_option, _slack_options, _dry_run_option)
+def slack(**flags: Any) -> None:
+    """Send a digest of the latest results to Slack."""
+    from specjudge.notify.links import remembered_links
+
+    config, run = _stored(flags)
+    warn(_send_digest(run, config, flags["notify"], remembered_links(config.root), dry_run=flags["dry_run"]))
+
+
+def _stored(flags: Mapping[str, Any]) -> "tuple[Config, Run]":
+    from specjudge.store.runs import Runs
+
+    config = load_config(flags["config_path"])
+    run = Runs(config.root).get(flags["run_id"], flags["page"])
+    _require_final(run)
+    return config, run
+
+
+def _require_final(run: "Run") -> None:
+    from specjudge.judging.review import needs_review
+
+    if run.shard:
+        shard = "/".join(map(str, run.shard))
+        raise UsageError(f"Run {run.run_id} is only shard {shard}. Run `specjudge merge` on all the shards first.")
+    if any(map(needs_review, run.verdicts)):
+        raise UsageError(f"The agent's verdicts in run {run.run_id} have had no review. Run `specjudge review` first.")
+
+
+def _file_issues(run: "Run", config: "Config", flags: Mapping[str, Any], *, dry_run: bool = False) -> "list[Filed]":
+    from specjudge.notify.issues import Wishes, file_issues
+
+    wishes = Wishes(
+        labels=(*config.issues.labels, *flags["labels"]),
+        footer=config.issues.footer,
+        only_fail=flags["issue_on"] == "fail",
+        include_harness=flags["include_harness"],
+        allow_public=flags["allow_public"],
+        dry_run=dry_run,
+    )
+    return file_issues(run, config.root, wishes, redactor, warn)
+
+
+def _tell(filed: "list[Filed]", *, to_stderr: bool) -> Exit:
+    from specjudge.reports.text import one_line, visible
+
+    for one in filed:
+        if one.error:
+            warn(f"Error: {one_line(one.page)}: {one.error}")
+        else:
+            click.echo(one_line(redactor.text(f"{one.page}: {one.outcome} {one.url}")), err=to_stderr)
+        for text in one.preview:
+            click.echo(f"\n{visible(text)}\n", err=to_stderr)
+    if not filed:
+        click.echo("No issue to open, update or close.", err=to_stderr)
+    return Exit.NOT_TESTED if any(one.error for one in filed) else Exit.OK
+
+
+def _send_digest(run: "Run", config: "Config", when: str, links: Mapping[str, str], *, dry_run: bool = False) -> str:
+    """Gives a line that says what was done."""
+    import json
+
+    from specjudge.notify.digest import slack_message
+    from specjudge.notify.environment import ci_run_url, slack_webhook
+    from specjudge.notify.news import news_of
+    from specjudge.notify.slack import post
+
+    if when == "never":
+        return "Slack: nothing sent (--notify never)."
+    webhook = "" if dry_run else slack_webhook()
+    news = news_of(run, config.root)
+    if when == "failures" and news.is_quiet:
+        return "Slack: nothing to report. --notify always sends a digest anyway."
+    message = slack_message(run, news, links, ci_run_url(), redactor)
+    if dry_run:
+        click.echo(json.dumps(message, ensure_ascii=False, indent=2))
+        return "Slack: nothing sent (--dry-run)."
+    post(webhook, message, redactor)
+    return "Slack: sent the digest."
