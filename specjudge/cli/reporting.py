@@ -56,27 +56,27 @@ def _rendered(name: str, run: "Run", config: "Config", path: Path | None) -> str
 
     from specjudge.reports import ctrf, html, junit, summary
 
-    context = summary.Context(config.root, run.run_id)
+    background = summary.Background(config.root, run.run_id)
     match name:
         case "html":
-            return html.render(run, context, path.parent if path else Path.cwd())
+            return html.render(run, background, path.parent if path else Path.cwd())
         case "md":
-            return summary.render(run, context)
+            return summary.render(run, background)
         case "junit":
             return junit.render(run)
         case "ctrf":
-            return ctrf.render(run, context)
+            return ctrf.render(run, background)
     return json.dumps(run.public()) + "\n"
 
 
 def _append_step_summary(run: "Run", config: "Config", path: Path) -> None:
     from specjudge.reports import summary
 
-    context = summary.Context(config.root, run.run_id)
+    background = summary.Background(config.root, run.run_id)
     try:
         with path.open("ab") as file:
             gap = b"\n" * 2 * bool(file.tell())
-            if text := summary.render(run, context, summary.STEP_SUMMARY_BYTES - file.tell() - len(gap)):
+            if text := summary.render(run, background, summary.STEP_SUMMARY_BYTES - file.tell() - len(gap)):
                 file.write(gap + text.encode())
             else:
                 warn("The step summary is full, so nothing was added to it.")
@@ -140,7 +140,7 @@ def _situation(config: "Config", max_age: timedelta) -> "Situation":
     from specjudge.pipeline.suite import selected_suite
     from specjudge.planning.prepare import plan_key
     from specjudge.reports.gate import Due, Situation
-    from specjudge.reports.summary import Context
+    from specjudge.reports.summary import Background
     from specjudge.reports.terminal import LiveProgress
     from specjudge.store.runs import Runs
 
@@ -162,5 +162,5 @@ def _situation(config: "Config", max_age: timedelta) -> "Situation":
         build=redactor.text(deployed_build(config)) if config.version_url else None,
         now=datetime.now(UTC),
         max_age=max_age,
-        caveats=Context(config.root).caveats,
+        caveats=Background(config.root).caveats,
     )

@@ -1,0 +1,207 @@
+"""The release verdict. A pure function of what it is given, which fails on whatever it can't confirm."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import Any
+
+from specjudge.domain.check import Check
+from specjudge.domain.errors import Exit
+from specjudge.domain.record import SCHEMA
+from specjudge.domain.verdict import Problem, Result, Run, Verdict, label
+from specjudge.judging.review import needs_review
+from specjudge.reports.summary import is_untested
+from specjudge.reports.text import counted, one_line
+
+_CONDITIONS = ("manual_review", "acked", "flaky", "unreviewed")
+_NEXT_STEPS = {
+    "missing": "specjudge nightly",
+    "stale": "specjudge nightly",
+    "not_tested": "specjudge doctor",
+    "fail": "specjudge show --failed",
+    "unreviewed": "specjudge review",
+}
+
+
+class Release(StrEnum):
+    PASS = "PASS"
+    CONDITIONAL = "CONDITIONAL"
+    FAIL = "FAIL"
+
+
+@dataclass(frozen=True)
+class Due:
+    """A check as the specs and the config have it now."""
+
+    check: Check
+    plan_key: str
+    base_url: str
+
+
+@dataclass(frozen=True)
+class Situation:
+    due: Sequence[Due]
+    problems: Sequence[Problem]  # of selecting the checks now
+    runs: Mapping[str, Run]  # each page's newest
+    build: str | None  # None: `version_url` is not set. Empty: it did not answer.
+    now: datetime
+    max_age: timedelta
+    caveats: Callable[[Verdict], Mapping[str, str]]  # "acked" and "flaky"
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    detail: str
+    page: str | None = None
+    check: Check | None = None
+
+    @property
+    def blocks(self) -> bool:
+        return self.kind not in _CONDITIONS
+
+    def public(self) -> dict[str, Any]:
+        check = self.check.public() if self.check else None
+        return {"kind": self.kind, "blocks": self.blocks, "page": self.page, "check": check, "detail": self.detail}
+
+    def __str__(self) -> str:
+        about = [self.page, f"{self.check.title} ({self.check.where})" if self.check else None, self.detail]
+        return f"  {self.kind:<14}{one_line(': '.join(filter(None, about)), 600)}"
+
+
+@dataclass(frozen=True)
+class Decision:
+    findings: Sequence[Finding]  # those that block come first
+    run_ids: Mapping[str, str]  # by page
+    passed: int
+    strict: bool
+
+    @property
+    def verdict(self) -> Release:
+        if any(finding.blocks for finding in self.findings):
+            return Release.FAIL
+        return Release.CONDITIONAL if self.findings else Release.PASS
+
+    @property
+    def exit(self) -> Exit:
+        goes = self.verdict is Release.PASS or (self.verdict is Release.CONDITIONAL and not self.strict)
+        return Exit.OK if goes else Exit.FAILED
+
+    def public(self) -> dict[str, Any]:
+        findings = [finding.public() for finding in self.findings]
+        return {
+            "schema": SCHEMA,
+            "verdict": self.verdict,
+            "exit": self.exit,
+            "runs": self.run_ids,
+            "findings": findings,
+        }
+
+    def lines(self) -> list[str]:
+        if self.verdict is Release.FAIL:
+            why = f"{counted(sum(finding.blocks for finding in self.findings), 'reason')} not to release."
+        else:
+            conditions = f", with {counted(len(self.findings), 'condition')}" * bool(self.findings)
+            refused = ", which --strict refuses" * bool(self.exit)
+            why = (
+                f"{counted(self.passed, 'check')} passed on {counted(len(self.run_ids), 'page')}{conditions}{refused}."
+            )
+        kinds = {finding.kind for finding in self.findings}
+        advice = [f"Next: {command}" for kind, command in _NEXT_STEPS.items() if kind in kinds]
+        return [f"{self.verdict}  {why}", *map(str, self.findings), *advice[:1]]
+
+
+def decide(situation: Situation, *, strict: bool = False) -> Decision:
+    pages: dict[str, list[Due]] = defaultdict(list)
+    for one in situation.due:
+        pages[one.check.page].append(one)
+    findings = [*_of_the_whole(situation), *_removed(situation)]
+    for page in sorted(pages):
+        findings += _of_page(page, pages[page], situation)
+    return Decision(
+        findings=sorted(findings, key=lambda finding: not finding.blocks),
+        run_ids={page: run.run_id for page, run in sorted(situation.runs.items())},
+        passed=sum(verdict.result is Result.PASS for page in situation.runs for verdict in _verdicts(page, situation)),
+        strict=strict,
+    )
+
+
+def _verdicts(page: str, situation: Situation) -> list[Verdict]:
+    return [verdict for verdict in situation.runs[page].verdicts if verdict.check.page == page]
+
+
+def _of_the_whole(situation: Situation) -> Iterator[Finding]:
+    runs = situation.runs
+    # A run's problems name no page. An older run's stand while a page of it that still counts is left unsettled.
+    standing = [run for page, run in runs.items() if any(v.result.is_unsettled for v in _verdicts(page, situation))]
+    standing += sorted(runs.values(), key=lambda run: run.finished)[-1:]
+    problems = [*situation.problems, *(problem for run in standing for problem in run.problems)]
+    for message in dict.fromkeys(problem.message for problem in problems):
+        yield Finding("not_tested", message)
+    if not problems and all(one.check.skip_reason for one in situation.due):
+        yield Finding("not_tested", "Every check is skipped, so nothing was judged.")
+    if situation.build == "":
+        yield Finding("not_tested", "version_url did not answer, so the site's build can't be confirmed.")
+
+
+def _removed(situation: Situation) -> Iterator[Finding]:
+    """Deleting a failing test must not open the gate: it takes a run of the specs as they are."""
+    current = {(one.check.page, one.check.id) for one in situation.due}
+    for run in {run.run_id: run for run in situation.runs.values()}.values():
+        for check in (verdict.check for verdict in run.verdicts):
+            if (check.page, check.id) not in current and situation.runs.get(check.page, run).run_id == run.run_id:
+                yield Finding("stale", f"It was in run {run.run_id}, and is no longer selected.", check.page, check)
+
+
+def _of_page(page: str, due: list[Due], situation: Situation) -> list[Finding]:
+    if not (run := situation.runs.get(page)):
+        return [Finding("missing", "The page has no results.", page)]
+    verdicts = {verdict.check.id: verdict for verdict in _verdicts(page, situation)}
+    if why := _staleness(run, {verdict.base_url for verdict in verdicts.values()}, due[0].base_url, situation):
+        return [Finding("stale", why, page)]
+    untested = dict.fromkeys(verdict.detail for verdict in verdicts.values() if is_untested(verdict))
+    findings = [Finding("not_tested", detail, page) for detail in untested]
+    for one in due:
+        found = _of_check(one, verdicts.get(one.check.id), situation)
+        findings += [Finding(kind, detail, page, one.check) for kind, detail in found]
+    return findings
+
+
+def _staleness(run: Run, judged_urls: set[str], base_url: str, situation: Situation) -> str:
+    if others := [url for url in judged_urls if url.rstrip("/") != base_url.rstrip("/")]:
+        return f"Its results are from {min(others)}, not {base_url}."
+    if situation.build and not run.build:
+        return f"Run {run.run_id} recorded no build, and the site's is {situation.build}."
+    if situation.build and run.build != situation.build:
+        return f"Its results are for build {run.build}, and the site's is now {situation.build}."
+    if (age := situation.now - run.finished) > situation.max_age:
+        return f"Its results are {_span(age)} old, and --max-age is {_span(situation.max_age)}."
+    return ""
+
+
+def _of_check(due: Due, verdict: Verdict | None, situation: Situation) -> list[tuple[str, str]]:
+    if not verdict:
+        return [("missing", "The check has no result.")]
+    if (verdict.plan_key, verdict.check.scenario) != (due.plan_key, due.check.scenario):
+        return [("stale", "Its spec changed after it was judged.")]
+    if verdict.result is Result.SKIP:
+        return [] if due.check.skip_reason else [("missing", f"It is due now, and was not judged. {verdict.detail}")]
+    if due.check.skip_reason:
+        return [("stale", f"It was judged, and is skipped now: {due.check.skip_reason}.")]
+    if is_untested(verdict) and verdict.result is not Result.FAIL:
+        return []  # its page's finding says so
+    caveats = situation.caveats(verdict)
+    if verdict.result is Result.PASS:
+        is_unreviewed = needs_review(verdict) or (verdict.review and verdict.review.outcome != "confirmed")
+        return [("unreviewed", "No review has confirmed the agent's pass.")] * bool(is_unreviewed) + [*caveats.items()]
+    if "acked" in caveats:
+        return [("acked", f"{label(verdict.result, verdict.cause)}. {caveats['acked']}")]
+    return [(verdict.result.value, " ".join([f"{verdict.cause}.", verdict.detail, *caveats.values()]))]
+
+
+def _span(span: timedelta) -> str:
+    seconds = span.total_seconds()
+    unit, size = next((unit for unit in (("d", 86400), ("h", 3600), ("m", 60)) if seconds >= unit[1]), ("s", 1))
+    return f"{round(seconds / size, 1):g}{unit}"

@@ -1,0 +1,74 @@
+"""A run as one HTML file that opens offline. Its script only adds filters and shortcuts: it reads well without."""
+
+import base64
+import hashlib
+import shlex
+from collections import Counter
+from importlib.resources import files
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from specjudge.domain.verdict import Cause, Result, Run
+from specjudge.reports import summary
+from specjudge.reports.html import marks
+from specjudge.reports.html.evidence import Evidence
+from specjudge.reports.terminal import usage_line
+from specjudge.reports.text import counted, visible
+
+_MOST_CHARACTERS = 5_000
+_RESULT_NAMES = {
+    Result.FAIL: "Failed", Result.MANUAL_REVIEW: "Needs review", Result.PASS: "Passed", Result.SKIP: "Skipped",
+}  # fmt: skip
+
+
+def render(run: Run, background: summary.Background, folder: Path) -> str:
+    """`folder` is where the file will be: links to evidence are relative to it."""
+    style, script = _asset("page.css") + _asset("check.css"), _asset("report.js")
+    environment = Environment(
+        loader=PackageLoader(__name__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_legible,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"counted": counted, "duration": _duration, "shell": shlex.quote}
+    environment.globals |= {
+        "run": run,
+        "background": background,
+        "evidence": Evidence(run, background, folder),
+        "summary": summary,
+        "marks": marks,
+        "Counter": Counter,
+        "Cause": Cause,
+        "result_names": _RESULT_NAMES,
+    }
+    # Should escaping ever slip, the browser still runs and loads nothing but what is hashed here.
+    policy = f"default-src 'none'; base-uri 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}"
+    template = environment.get_template("report.html")
+    page = template.render(style=Markup(style), script=Markup(script), policy=policy, usage=usage_line(run.usage))
+    return page + "\n"
+
+
+def _asset(name: str) -> str:
+    return files(__name__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def _legible(value: object) -> object:
+    """Applied to all that a template prints, before it is escaped."""
+    if not isinstance(value, str) or isinstance(value, Markup):
+        return value
+    return visible(value if len(value) <= _MOST_CHARACTERS else f"{value[:_MOST_CHARACTERS]}…")
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.1f}s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}m {rest}s" if minutes < 60 else f"{minutes // 60}h {minutes % 60}m"
