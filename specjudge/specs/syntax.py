@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Iterator
 from functools import cache, cached_property
 from pathlib import PurePosixPath
@@ -25,6 +26,7 @@ _PLACES = {
     "function": ("call_expression", 0), "arguments": ("call_expression", 1), "object": ("member_expression", 0),
     "property": ("member_expression", 1), "key": ("pair", 0), "value": ("pair", 1),
 }  # fmt: skip
+_ERROR_KIND = 0xFFFF
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,6})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
 _CONTROLS = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
 
@@ -38,7 +40,7 @@ class Node:
         self._raw = raw
         self.file = file
         self.parent = parent
-        self.type = raw.type
+        self.type = file.kinds[raw.kind_id]
         self._children: list[Node] | None = None
         self._fields: dict[str, Node | None] | None = None
         self._text: str | None = None
@@ -47,7 +49,10 @@ class Node:
     def children(self) -> list[Node]:
         """The named children, without comments."""
         if self._children is None:
-            self._children = [Node(raw, self.file, self) for raw in self._raw.named_children if raw.type != "comment"]
+            self._children = []
+            for raw in self._raw.named_children:
+                if (child := Node(raw, self.file, self)).type != "comment":
+                    self._children.append(child)
         return self._children
 
     def get(self, field: str) -> Node | None:
@@ -79,9 +84,9 @@ class Node:
 
     @property
     def first(self) -> Node:
-        if not self.children:
+        if not (children := self._children or self.children):
             raise MalformedError(self)
-        return self.children[0]
+        return children[0]
 
     @property
     def text(self) -> str:
@@ -165,6 +170,7 @@ class SourceFile:
         self.data = text.encode()
         language = _language(jsx=PurePosixPath(path).suffix not in (".ts", ".mts", ".cts"))
         self.field_id = _field_ids(language).__getitem__
+        self.kinds = _kinds(language)
         self._tree = tree_sitter.Parser(language).parse(self.data)
         self.root = Node(self._tree.root_node, self, None)
 
@@ -250,6 +256,13 @@ def template_parts(node: Node) -> list[str | Node]:
 def _language(*, jsx: bool) -> tree_sitter.Language:
     grammars = tree_sitter_typescript
     return tree_sitter.Language(grammars.language_tsx() if jsx else grammars.language_typescript())
+
+
+@cache
+def _kinds(language: tree_sitter.Language) -> dict[int, str]:
+    """One string for each kind of node: the library makes a new one each time, which is slow to hash and compare."""
+    names = {number: sys.intern(language.node_kind_for_id(number) or "") for number in range(language.node_kind_count)}
+    return names | {_ERROR_KIND: "ERROR"}
 
 
 @cache

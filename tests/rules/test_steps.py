@@ -61,6 +61,7 @@ def test_a_locator_that_would_be_looser_than_the_specs_is_left_open(tmp_path, co
         ("await new Promise(done => setTimeout(done, 50))", ["wait 50"]),
         ("await page.screenshot(); console.log('x'); test.slow(); test.info().annotations.push({})", []),
         ("await page.locator('a').click({ trial: true })", ["gap act"]),
+        ("if (test.info().retry) await page.reload()", []),
         ("await page.mouse.click(1, 2)", ["gap act"]),
         ("await page.evaluate(() => localStorage.clear())", ["gap script"]),
         ("await context.addCookies([])", ["gap script"]),
@@ -148,6 +149,27 @@ def test_two_cuts_of_one_random_value_are_not_generated_apart(tmp_path):
     plan = check_of(tmp_path, body).plan
     assert [variable.kind for variable in plan.variables.values()] == ["uuid", "unknown"]
     assert plan.gaps
+
+
+def test_a_value_that_tests_share_is_unknown_to_one_that_only_looks_for_it(tmp_path):
+    above = "const name = `item-${Date.now()}`;"
+    gone = "await expect(page.getByText(name)).toBeHidden();"
+    makes = check_of(tmp_path, f"await page.fill('a', name); {gone}", above).plan
+    assert (makes.gaps, makes.variables) == ([], {"name: Date.now()": Variable(kind="timestamp", shared=True)})
+    looks = check_of(tmp_path, gone, above).plan
+    assert (len(looks.gaps), looks.variables["name: Date.now()"].kind) == (1, "unknown")
+    follows = check_of(tmp_path, gone, f"{above} test.describe.configure({{ mode: 'serial' }});").plan
+    assert (follows.gaps, follows.variables) == ([], makes.variables)
+
+
+def test_an_upload_beside_the_spec(tmp_path):
+    above = """
+        import path from 'node:path';
+        import { fileURLToPath } from 'node:url';
+        const here = path.dirname(fileURLToPath(import.meta.url));
+    """
+    plan = check_of(tmp_path, "await page.locator('a').setInputFiles(path.join(here, 'files', 'a.png'));", above).plan
+    assert outline(plan) == [f'upload {A} "files/a.png"']
 
 
 def test_one_unknown_value_has_one_placeholder(tmp_path):

@@ -134,7 +134,7 @@ def _action(walk: Walk, locator: Loc, it: Call) -> Action:
         items = (given.items or ()) if several and isinstance(given, Array) else (given,)
         if not items or not all(map(is_text, items)):
             raise UntypedError(f"the rules don't know this form of {it.name}")
-        values = tuple(map(names.string, items))
+        values = tuple(map(names.entered if kind in ("fill", "type") else names.string, items))
     element = locators.typed(names, locator)
     return Action(kind=kind, locator=element, values=values, options=options.typed(names, chosen), target=target)
 

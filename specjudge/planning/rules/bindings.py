@@ -58,11 +58,13 @@ def look_up(walk: Walk, node: Node, scope: Scope) -> Value:
         origins = owner.origins[name] = source
     if isinstance(value, Unknown) and name in ("test", "expect"):
         return TestApi(unread=node) if name == "test" else ExpectApi()
-    if isinstance(value, TestApi | ExpectApi):
+    if isinstance(value, (TestApi, ExpectApi)):
         return value  # their fixtures and matchers count only where they are used
     for origin in origins:
         walk.reached[origin] = None
-    if not isinstance(value, Function | Class):
+    if isinstance(value, Function) and not origins:
+        return value
+    if not isinstance(value, (Function, Class)):
         walk.reached.update(walk.modules.of(node).edits)
     is_stale = not walk.collector and (owner, name) not in walk.assigned
     return _as_another_test_left_it(walk, node, owner) if is_stale else value
@@ -202,11 +204,11 @@ def member(walk: Walk, owner: Value, key: str | None, node: Node) -> Value:
     """`key` is None where it can't be worked out."""
     if key is None:
         return derive(node.text, owner)
+    if isinstance(owner, Unknown):
+        return owner.member(key)
+    if isinstance(owner, (Obj, Class)):
+        return _field(walk, owner, key, node)
     match owner:
-        case Unknown():
-            return owner.member(key)
-        case Obj() | Class():
-            return _field(walk, owner, key, node)
         case Array(items=tuple() as items) if key == "length" or key.isdecimal():
             return len(items) if key == "length" else items[int(key)] if int(key) < len(items) else UNDEFINED
         case str() if key == "length":
@@ -221,7 +223,7 @@ def member(walk: Walk, owner: Value, key: str | None, node: Node) -> Value:
             negated = owner.negated != (key == "not")
             return replace(owner, negated=negated, plain=owner.plain and key in ("not", "resolves"))
         case Handle(kind="info"):
-            return Unknown(node.text, path=f"info.{key}")
+            return 0 if key == "retry" else Unknown(node.text, path=f"info.{key}")
         case Page() | Handle() if key == "request":
             return Handle("request")
         case Page() | Handle() if key in ("keyboard", "mouse", "touchscreen", "clock"):
@@ -234,7 +236,15 @@ def _field(walk: Walk, owner: Obj | Class, key: str, node: Node) -> Value:
     if key in owner.fields:
         if isinstance(owner, Class) and (declaration := owner.members.get(f"field {key}")):
             walk.reached[declaration] = None
-        return owner.fields[key]
+        value = owner.fields[key]
+        is_getter = (
+            isinstance(value, Function) and value.node.type == "method_definition" and value.node.has_token("get")
+        )
+        return walk.invoke(value, [], node) if is_getter and isinstance(value, Function) else value
+    if isinstance(owner, Class) and isinstance(owner.parent, Class) and f"static {key}" not in owner.members:
+        if isinstance(found := classes.inherited(walk, owner, key, node), Unknown):
+            return _field(walk, owner.parent, key, node)
+        return found
     if isinstance(module := owner.fields.get(OPEN), Imported):
         value, sources = walk.modules.imported(walk, replace(module, name=key))
         walk.reached.update(dict.fromkeys(() if isinstance(value, TestApi) else sources))
@@ -251,7 +261,9 @@ def set_member(walk: Walk, owner: Value, key: str | None, value: Value, node: No
     if isinstance(owner, Array):
         owner.has_code |= holds_code(value)
         walk.write(owner, ITEMS, None)
-    elif isinstance(owner, Obj) and key is not None and (setter := classes.method(owner.cls, f"set {key}", owner)):
+    elif isinstance(owner, Obj) and isinstance(
+        setter := owner.fields.get(f"set {key}") or classes.method(owner.cls, f"set {key}", owner), Function
+    ):
         walk.invoke(setter, [value], node)
     elif isinstance(owner, Store) and key is not None:
         walk.write(owner, key, value)

@@ -96,6 +96,10 @@ def _work_out(path: str, it: Call) -> Value:
             return int(first) if it.arg(1) in (UNDEFINED, 10) else None
         case "encodeURIComponent" if isinstance(first, str):
             return quote(first, safe="!'()*")
+        case "url.fileURLToPath" if isinstance(first, str):
+            return first.removeprefix("file://")
+        case "path.dirname" if isinstance(first, str) and "/" in first.strip("/"):
+            return posixpath.dirname(first)
         case "Object.freeze":
             return first
         case "Array.isArray" if not is_vague(first):
@@ -118,7 +122,10 @@ def construct(walk: Walk, cls: Value, it: Call) -> Value:
         parts = first.parts if isinstance(first, Template) else [first]
         # A placeholder is matched literally, which text from the page would not be.
         fits = all(isinstance(part, str) or (is_vague(part) and not isinstance(part, Capture)) for part in parts)
-        return Regex(first, flags) if fits and isinstance(flags, str) else derive(it.node.text, first)
+        source = first if fits else derive(it.node.text, first)
+        return (
+            Regex(source, flags) if isinstance(flags, str) and not isinstance(first, Regex) else Unknown(it.node.text)
+        )
     if path == "Date" and not it.args:
         return Unknown(it.node.text, path="Date.today")
     if path == "Promise" and isinstance(first, Function):
@@ -159,7 +166,7 @@ def call_method(walk: Walk, owner: Value, it: Call) -> Value:
     elif it.name == "toString" and not it.args and (is_number(owner) or isinstance(owner, Template)):
         return concatenate([owner], it.node.text)
     elif owner is None or owner is UNDEFINED:
-        return unread.call(walk, Unknown(it.name, "page"), it)
+        return unread.call(walk, UNDEFINED, it)
     return _pure(walk, owner, it)
 
 

@@ -87,6 +87,9 @@ def _call(walk: Walk, node: Node, callee: Node, scope: Scope) -> Value:
         if is_nullish(value) and node.has_token("?."):
             return UNDEFINED
         name = callee.text if callee.type == "identifier" else ""
+        if isinstance(value, ExpectApi) and (modifier := node.holder.get("property")) and modifier.text == "rejects":
+            args = walk.maybe(node, "this is expected to fail", lambda: _arguments(walk, node, scope))
+            return call_value(walk, value, Call(node, name, args))
         return call_value(walk, value, Call(node, name, _arguments(walk, node, scope)))
     target = callee["object"]
     written = callee["property"].text if callee.type == "member_expression" else ""

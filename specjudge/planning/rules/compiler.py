@@ -31,6 +31,7 @@ def compile_test(test: Declaration, modules: Modules, playwright: PlaywrightConf
     """`own` holds URLs on the site's own hosts."""
     walk = Walk(modules, test=test.sites[-1])
     walk.own_urls = own
+    walk.names.is_serial = any(suite.is_serial for suite in test.suite.outermost_first())
     walk.phase = "before"
     walk.reached.update(dict.fromkeys((test.sites[-1], test.node, *test.sources)))
     fixtures = Fixtures(walk, test, playwright)

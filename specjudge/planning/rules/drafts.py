@@ -73,6 +73,8 @@ class Names:
         self._names: dict[Value, str] = {}
         self._cuts: dict[Generated, Generated] = {}
         self._stand_ins: dict[Value, Unknown] = {}
+        self._entering = False
+        self.is_serial = False
         self.variables: dict[str, Variable] = {}
         self.used: list[str] = []  # since the last item
         self.unexplained: list[str] = []
@@ -111,6 +113,13 @@ class Names:
             return self.unknown(value)
         return placeholder(self.of(value))
 
+    def entered(self, value: Value) -> str:
+        """A string that the test types into the page."""
+        self._entering = True
+        text = self.string(value)
+        self._entering = False
+        return text
+
     def text(self, value: Value, *, url: bool = False) -> Text:
         if isinstance(value, Regex):
             return Pattern(source=self.string(value.source), flags=value.flags)
@@ -122,9 +131,11 @@ class Names:
     def _variable(self, value: Value) -> Variable:
         if isinstance(value, Capture):
             return Variable(kind="unknown" if value.lost else "captured")
+        if not isinstance(value, Generated) or (value.is_shared and not (self._entering or self.is_serial)):
+            return Variable(kind="unknown")  # looked for before it is typed, it names what another test made
         # Two cuts of one random value would be generated apart, and no longer agree.
-        if isinstance(value, Generated) and self._cuts.setdefault(value.whole or value, value) is value:
-            return Variable(kind=value.kind, length=value.length)
+        if self._cuts.setdefault(value.whole or value, value) is value:
+            return Variable(kind=value.kind, length=value.length, shared=value.is_shared)
         return Variable(kind="unknown")
 
 
@@ -147,8 +158,8 @@ def head_of(node: Node) -> str:
 
 
 def _statement_around(node: Node) -> str:
-    while node.holder.type in _STATEMENT_PARTS:
-        node = node.holder
+    while (holder := node.holder).type in _STATEMENT_PARTS:
+        node = holder
     return shorten(node.text)
 
 

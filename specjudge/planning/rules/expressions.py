@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -74,8 +75,9 @@ def _object(walk: Walk, node: Node, scope: Scope) -> Value:
         elif entry.type == "method_definition":
             key = bindings.property_name(walk, entry["name"], scope)
             value = Function(entry, scope, key or "", made)
-            if entry.has_token("get") or entry.has_token("set"):
-                value = Unknown(key or entry.text, "page")
+            if entry.has_token("set"):
+                fields[f"set {key}"] = value
+                continue
         else:
             value = walk.evaluate(entry.first, scope) if entry.type == "spread_element" else Unknown(entry.text)
             if isinstance(value, Obj) and not value.is_open:
@@ -108,6 +110,12 @@ def _this(walk: Walk, node: Node, scope: Scope) -> Value:
     return Unknown("this", "page") if this is UNDEFINED else this
 
 
+def _import_meta(walk: Walk, node: Node, scope: Scope) -> Value:
+    folder = walk.modules.folder_of(node)
+    file = posixpath.join(folder, posixpath.basename(node.file.path))
+    return Obj({"dirname": folder, "filename": file, "url": f"file://{file}", OPEN: True})
+
+
 def _sequence(walk: Walk, node: Node, scope: Scope) -> Value:
     values = [walk.evaluate(child, scope) for child in node.children]
     return values[-1]
@@ -126,7 +134,7 @@ EVALUATORS: dict[str, Callable[[Walk, Node, Scope], Value]] = {
     "false": lambda walk, node, scope: False,
     "null": lambda walk, node, scope: None,
     "undefined": lambda walk, node, scope: UNDEFINED,
-    "meta_property": lambda walk, node, scope: Obj({"dirname": walk.modules.folder_of(node), OPEN: True}),
+    "meta_property": _import_meta,
     "number": _number,
     "template_string": _template,
     "regex": _regex,

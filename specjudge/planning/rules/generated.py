@@ -65,12 +65,12 @@ def cut(walk: Walk, value: Value, it: Call) -> Value:
 
 
 def _part_of(value: Generated, it: Call, bounds: list[int]) -> Generated | None:
-    whole = value.whole or value
+    whole, label = value.whole or value, _label(it, is_shared=value.is_shared)
     if it.name == "toString" and bounds == [36] and value.kind == "timestamp":
-        return Generated(it.node.text, "letters", 8, whole)
+        return Generated(label, "letters", 8, value.is_shared, whole)
     kept = _kept(it.name, bounds, value.length or _FULL_LENGTH.get(value.kind, 0))
     if kept and (value.kind in ("letters", "digits") or (value.kind == "uuid" and kept.start == 0)):
-        return Generated(it.node.text, value.kind, len(kept), whole)
+        return Generated(label, value.kind, len(kept), value.is_shared, whole)
     return None
 
 
@@ -86,4 +86,12 @@ def _kept(method: str, bounds: list[int], length: int) -> range | None:
 def _new(walk: Walk, it: Call, kind: Kind, length: int | None = None) -> Value:
     if walk.in_shared_hook:  # it names data that the hook seeded, which a new value would not
         return Unknown(it.node.text)
-    return Generated(it.node.text, kind, length)
+    is_shared = walk.collector is not None
+    return Generated(_label(it, is_shared=is_shared), kind, length, is_shared)
+
+
+def _label(it: Call, *, is_shared: bool) -> str:
+    """Checks share a value by its name, so that must tell one `Date.now()` from another."""
+    holders = (node for node in it.node.ancestors() if node.type in ("variable_declarator", "pair"))
+    names = [(node.get("name") or node["key"]).text for node in holders] if is_shared else []
+    return f"{'.'.join(reversed(names))}: {it.node.text}" if names else it.node.text

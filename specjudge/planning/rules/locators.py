@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from specjudge.domain.vocabulary import Locator, Part, PartKind
@@ -123,7 +124,26 @@ def of_subject(value: Value, label: str) -> Loc | None:
 
 
 def typed(names: Names, locator: Loc) -> Locator:
-    return Locator(parts=tuple([_part(names, link) for link in locator.links]))
+    key = []
+    for link in locator.links:
+        chosen = tuple(link.options.items()) if link.options else ()
+        values = (link.value, *[value for _, value in chosen])
+        if link.has or link.has_not or not all(map(_is_final, values)):
+            return Locator(parts=tuple([_part(names, link) for link in locator.links]))
+        key.append((link.kind, link.value, chosen))
+    return _without_placeholders(tuple(key))
+
+
+def _is_final(value: Value) -> bool:
+    return (
+        value is None or isinstance(value, int) or (isinstance(value, str) and value.isprintable() and "⟦" not in value)
+    )
+
+
+@lru_cache(maxsize=4096)
+def _without_placeholders(links: tuple[tuple[PartKind, Value, tuple[tuple[str, Value], ...]], ...]) -> Locator:
+    """Suites use the same few locators over and over, and records are slow to make."""
+    return Locator(parts=tuple(_part(Names(), Link(kind, value, dict(chosen))) for kind, value, chosen in links))
 
 
 def _part(names: Names, link: Link) -> Part:

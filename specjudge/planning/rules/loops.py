@@ -71,7 +71,10 @@ def for_each(walk: Walk, node: Node, scope: Scope) -> Leave | None:
         return walk.execute(node["body"], inner)
 
     if items is not None and may_unroll(walk, len(items), node):
-        return _unroll(walk, node, items, turn)
+        leave = _unroll(walk, node, items, turn)
+        if not isinstance(collection, Array) or collection.items is items:
+            return leave
+        items = None  # the loop changed its own list, so there may be more turns
     _repeat(walk, node, lambda: turn(element_of(collection, node["left"].text)), optional=not items)
     return None
 

@@ -10,6 +10,7 @@ from specjudge.planning.rules.options import UntypedError
 from specjudge.planning.rules.values import (
     UNDEFINED,
     Call,
+    Function,
     Handle,
     Link,
     Loc,
@@ -120,6 +121,10 @@ def _shared(walk: Walk, owner: Page | Handle, it: Call) -> Value:
     page = owner if isinstance(owner, Page) else owner.page
     if it.name in _HARMLESS:
         return Unknown(it.node.text)
+    if it.name in ("exposeFunction", "exposeBinding") and isinstance(exposed := it.arg(1), Function):
+        walk.gap("script", "functions of the test are not exposed to the page", it.node)
+        events.run_listener(walk, exposed, it, [Unknown("argument", explained=True) for _ in range(4)], may_act=True)
+        return UNDEFINED
     if it.name in actions.SCRIPTS or it.name in _CHANGES_BROWSER:
         walk.needs_await(it.node)
         return actions.script(walk, it)
@@ -167,7 +172,7 @@ def call_handle(walk: Walk, handle: Handle, it: Call) -> Value:
                 actions.enter(walk, handle.page, it)
                 chosen = options.typed(walk.names, options.checked(it.arg(1), ("delay",)))
                 kind: ActionKind = "press" if it.name == "press" else "type"
-                return _take(walk, Action(kind=kind, values=(walk.names.string(it.arg(0)),), options=chosen), it)
+                return _take(walk, Action(kind=kind, values=(walk.names.entered(it.arg(0)),), options=chosen), it)
             case "clock":
                 return actions.script(walk, Call(it.node, f"clock.{it.name}", it.args))
             case "request":

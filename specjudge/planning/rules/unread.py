@@ -9,6 +9,8 @@ from specjudge.domain.plan import Nature
 from specjudge.planning.rules import loops
 from specjudge.planning.rules.drafts import Draft
 from specjudge.planning.rules.values import (
+    ITEMS,
+    UNDEFINED,
     Array,
     Call,
     Function,
@@ -34,7 +36,7 @@ _WAITS = ("wait_url", "wait_load", "wait_for", "await_watched", "switch_tab")
 
 
 def call(walk: Walk, callee: Value, it: Call) -> Unknown:
-    may_be_own = isinstance(callee, Unknown) and callee.has_code
+    may_be_own = callee is UNDEFINED or (isinstance(callee, Unknown) and callee.has_code)
     origin = "page" if may_be_own else origin_of(callee, *it.args)
     asserts = may_be_own or _ASSERTS.match(it.name) is not None
     if origin == "page":
@@ -47,6 +49,8 @@ def call(walk: Walk, callee: Value, it: Call) -> Unknown:
     for value in it.args:
         if isinstance(value, Handle):
             value.calls.append(("unread", []))
+        elif isinstance(value, Array) and value.items == ():
+            walk.write(value, ITEMS, None)  # an empty list is handed over to be filled
     if asserts:
         walk.unread_clause(it.node, literals_in(it.args))
     return result

@@ -147,6 +147,7 @@ class Generated:
     label: str
     kind: Literal["uuid", "timestamp", "digits", "letters"]
     length: int | None = None
+    is_shared: bool = False  # made outside any test
     whole: Generated | None = None  # what it was cut from
     cuts: dict[str, Value] = field(default_factory=dict)
     named: bool = False
@@ -274,6 +275,8 @@ class Call:
 
 
 BASE_URL = Unknown("baseURL", path="baseURL")
+_OF_THE_PAGE = (Page, Loc, Handle)
+_PRIMITIVE = (str, int, float, type(None), _Undefined)
 _VAGUE = (Unknown, Capture, Derived, Generated, Template)
 
 
@@ -286,7 +289,7 @@ def is_nullish(value: Value) -> bool:
 
 
 def is_primitive(value: Value) -> bool:
-    return isinstance(value, str | int | float) or is_nullish(value)
+    return isinstance(value, _PRIMITIVE)
 
 
 def is_vague(value: Value) -> bool:
@@ -348,12 +351,12 @@ def within(values: Sequence[Value], depth: int = 3) -> list[Value]:
 def origin_of(*values: Value) -> Origin:
     origin: Origin = "value"
     for value in within(values, 2):
-        if isinstance(value, Page | Loc) or (isinstance(value, Handle) and value.kind not in ("request", "info")):
-            return "page"
-        if isinstance(value, Unknown) and value.origin != "value":
+        if isinstance(value, Unknown):
             if value.origin == "page":
                 return "page"
-            origin = "outside"
+            origin = "outside" if value.origin == "outside" else origin
+        elif isinstance(value, _OF_THE_PAGE) and not (isinstance(value, Handle) and value.kind in ("request", "info")):
+            return "page"
     return origin
 
 
