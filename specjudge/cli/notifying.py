@@ -1,6 +1,7 @@
 """`slack` and `issues`, and the flags with which `nightly` and `merge` do the same."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,16 +13,7 @@ from specjudge.domain.errors import Exit, SpecjudgeError, UsageError, worst_exit
 if TYPE_CHECKING:
     from specjudge.config import Config
     from specjudge.domain.verdict import Run
-    from specjudge.notify.issues import Filed
-
-_MOST_LABEL_CHARACTERS = 50
-
-
-def _labels(_: click.Context, __: click.Parameter, names: tuple[str, ...]) -> tuple[str, ...]:
-    if any(not 0 < len(name.strip()) <= _MOST_LABEL_CHARACTERS for name in names):
-        raise click.BadParameter(f"must have 1 to {_MOST_LABEL_CHARACTERS} characters")
-    return names
-
+    from specjudge.notify.issues import Filed, Wishes
 
 _slack_options = click.option(
     "--notify",
@@ -30,7 +22,7 @@ _slack_options = click.option(
     help="When Slack gets a message. Default: failures, which includes recoveries and pages not tested.",
 )
 _issue_options = options.together(
-    click.option("--label", "labels", multiple=True, metavar="NAME", callback=_labels, help="Also label issues so."),
+    click.option("--label", "labels", multiple=True, metavar="NAME", help="Also label issues so."),
     click.option(
         "--issue-on",
         type=click.Choice(["unsettled", "fail"]),
@@ -52,9 +44,10 @@ def notify_options(command: options.F) -> options.F:
     )(command)
 
 
-def require_credentials(flags: Mapping[str, Any]) -> None:
-    """Call it before a run, and after `load_config`, which reads `.env`."""
+def require_credentials(flags: Mapping[str, Any], config: "Config | None" = None) -> None:
+    """Call it before a run, and after `load_config`, which reads `.env`. With `config`, it checks more."""
     from specjudge.notify.environment import github_target, slack_webhook
+    from specjudge.store.acks import Acks
 
     if (flags["with_slack"] or flags["with_issues"]) and flags.get("shard"):
         raise UsageError("One shard doesn't notify. Give --with-slack and --with-issues to `specjudge merge`.")
@@ -62,6 +55,10 @@ def require_credentials(flags: Mapping[str, Any]) -> None:
         github_target()
     if flags["with_slack"] and flags["notify"] != "never":
         slack_webhook()
+    if config and flags["with_issues"]:
+        _wishes(config, flags)
+    if config and (flags["with_slack"] or flags["with_issues"]):
+        Acks(config.root)
 
 
 def send_notifications(run: "Run", config: "Config", flags: Mapping[str, Any]) -> Exit:
@@ -74,7 +71,7 @@ def send_notifications(run: "Run", config: "Config", flags: Mapping[str, Any]) -
         try:
             _require_final(run)
             if service == "issues":
-                filed = _file_issues(run, config, flags)
+                filed = _file_issues(run, config, _wishes(config, flags))
                 codes.append(_tell(filed, to_stderr=True))
             else:
                 warn(_send_digest(run, config, flags["notify"], {one.page: one.url for one in filed if one.url}))
@@ -89,7 +86,8 @@ def send_notifications(run: "Run", config: "Config", flags: Mapping[str, Any]) -
 def issues(**flags: Any) -> None:
     """Open, update and close GitHub issues from the latest results."""
     config, run = _stored(flags)
-    finish(_tell(_file_issues(run, config, flags, dry_run=flags["dry_run"]), to_stderr=False))
+    wishes = replace(_wishes(config, flags), dry_run=flags["dry_run"], page=flags["page"])
+    finish(_tell(_file_issues(run, config, wishes), to_stderr=False))
 
 
 @click.command(epilog="Example: specjudge slack --notify always")
@@ -121,17 +119,21 @@ def _require_final(run: "Run") -> None:
         raise UsageError(f"The agent's verdicts in run {run.run_id} have had no review. Run `specjudge review` first.")
 
 
-def _file_issues(run: "Run", config: "Config", flags: Mapping[str, Any], *, dry_run: bool = False) -> "list[Filed]":
-    from specjudge.notify.issues import Wishes, file_issues
+def _wishes(config: "Config", flags: Mapping[str, Any]) -> "Wishes":
+    from specjudge.notify.issues import Wishes
 
-    wishes = Wishes(
+    return Wishes(
         labels=(*config.issues.labels, *flags["labels"]),
         footer=config.issues.footer,
         only_fail=flags["issue_on"] == "fail",
         include_harness=flags["include_harness"],
         allow_public=flags["allow_public"],
-        dry_run=dry_run,
     )
+
+
+def _file_issues(run: "Run", config: "Config", wishes: "Wishes") -> "list[Filed]":
+    from specjudge.notify.issues import file_issues
+
     return file_issues(run, config.root, wishes, redactor, warn)
 
 
