@@ -46,7 +46,8 @@ def _case(verdict: Verdict, name: str, run: Run) -> TestCase:
     case = TestCase(name, one_line(verdict.check.page), verdict.seconds)
     if verdict.result is Result.PASS:
         return case
-    message = one_line(f"{label(verdict.result, verdict.cause)}: {verdict.detail}", 500)
+    prefix = f"{label(verdict.result, verdict.cause)}: " * verdict.result.is_unsettled
+    message = one_line(prefix + verdict.detail, 500)
     is_failure = verdict.result is Result.FAIL or run.fails_on(verdict.result)
     outcome = Failure(message, verdict.cause.value) if is_failure else Skipped(message)
     outcome.text = f"{explanation(verdict)}\nSpec: {one_line(verdict.check.where)}"

@@ -13,8 +13,8 @@ from specjudge.domain.verdict import Result, Run, Verdict
 from specjudge.reports.summary import Background
 from specjudge.store.files import FOLDER
 
-_UNSETTLED_BYTES = 12_000_000
-_PASSED_BYTES = 3_000_000
+_UNSETTLED_BYTES = 8_000_000
+_PASSED_BYTES = 2_000_000
 _PNG = b"\x89PNG\r\n\x1a\n"
 _PNG_HEADER = struct.Struct(">16xII")  # width and height
 

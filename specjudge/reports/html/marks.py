@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import Literal
 
 from specjudge.domain.plan import Clause, Gap, PlanItem
-from specjudge.domain.verdict import Observation, Verdict
+from specjudge.domain.verdict import Observation, Result, Verdict
 
 State = Literal["held", "missed", "unsure", "done", "unreached"]
 Pieces = list[tuple[str, bool]]  # text, and whether it differs
@@ -78,6 +78,12 @@ def compared(seen: Observation) -> tuple[Pieces, Pieces]:
 def missed_item(verdict: Verdict) -> PlanItem | None:
     miss = verdict.first_miss if verdict.result.is_unsettled else None
     return next((item for item in verdict.plan.items if miss and item.id == miss.clause), None)
+
+
+def gist(verdict: Verdict) -> str:
+    """For one line of a list. Where a miss is no failure, the reason follows the sentence about the miss."""
+    item = missed_item(verdict) if verdict.result is Result.MANUAL_REVIEW else None
+    return (verdict.detail.partition(f"({item.file}:{item.line}).")[2].strip() if item else "") or verdict.detail
 
 
 def sources(verdict: Verdict) -> list[Source]:
