@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from os.path import commonprefix
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlsplit
 
@@ -14,6 +15,7 @@ from pydantic import BaseModel
 MASK = "[redacted]"
 # A shorter value can't be told from ordinary text. Below `_ANYWHERE`, only whole words are replaced.
 _SHORTEST, _ANYWHERE = 4, 10
+_STUMP = 8  # this much of a secret that was cut short is recognised
 
 _SECRET_WORD = (
     r"token|secret|passw(?:or)?d|passphrase|passcode|pwd|credentials?|authorization|cookie|jwt|csrf|xsrf|signature"
@@ -84,14 +86,15 @@ def _encodings(value: str) -> set[str]:
 
 class Redactor:
     def __init__(self) -> None:
-        self._values: set[str] = set()
+        # Replaced, never changed in place: traces are cleaned on other threads.
+        self._values: frozenset[str] = frozenset()
         self._exempt: set[str] = set()
         self._forms: list[str] = []  # longest first, so that no tail of a longer secret is left
 
     def learn(self, value: str) -> None:
         value = value.encode(errors="replace").decode()
         if len(value.strip()) >= _SHORTEST and value not in self._values and MASK not in value:
-            self._values.add(value)
+            self._values |= {value}
             self._forms = sorted({*self._forms, *_encodings(value)}, key=len, reverse=True)
 
     def learn_password(self, value: str) -> None:
@@ -175,6 +178,9 @@ class Redactor:
         for form in self._forms:
             if form in text:
                 text = _replace(text, form)
+        for value in self._values:
+            if len(value) > _STUMP and value[:_STUMP] in text and not value.startswith("http"):
+                text = _without_stumps(text, value)
         text = _PARAMETER.sub(lambda m: _masked(m, _is_secret_parameter(m["name"], m["value"])), text)
         text = _FIELD.sub(lambda m: _masked(m, is_secret_name(m["name"])), text)
         return _SHAPES.sub(MASK, text)
@@ -203,6 +209,16 @@ def _replace(text: str, form: str) -> str:
     if len(form) >= _ANYWHERE:
         return text.replace(form, MASK)
     return re.sub(rf"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-F]{{2}})|(?<=\\[nt])){re.escape(form)}(?![A-Za-z0-9])", MASK, text)
+
+
+def _without_stumps(text: str, secret: str) -> str:
+    """Previews and generated locators cut long texts short, which leaves the start of a secret."""
+
+    def mask(match: re.Match[str]) -> str:
+        length = len(commonprefix([match[0], secret]))
+        return MASK + match[0][length:] if match[0][length:].startswith(("…", "...", '"', '\\"', "'")) else match[0]
+
+    return re.sub(rf"{re.escape(secret[:_STUMP])}[^…\"'\s]*[…\"']?", mask, text)
 
 
 def _masked(match: re.Match[str], is_secret: bool) -> str:

@@ -37,6 +37,14 @@ class ClaudeAgent:
     def name(self) -> str:
         return self._config.model
 
+    async def check_access(self) -> None:
+        models = (self._config.model, self._config.review_model)
+        for model in models if self._config.provider == "anthropic" else ():  # the clouds have no such call
+            try:
+                await self._client.models.retrieve(model, timeout=20)
+            except (anthropic.AnthropicError, TypeError) as error:
+                raise UnusableError(_explain(error, model)[0]) from None
+
     async def close(self) -> None:
         await self._client.close()
 

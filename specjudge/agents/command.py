@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import shutil
 import signal
 import tempfile
 from contextlib import suppress
@@ -37,6 +38,10 @@ class CommandAgent:
     @property
     def name(self) -> str:
         return Path(self._config.command[0]).name
+
+    async def check_access(self) -> None:
+        if not shutil.which(self._config.command[0]):
+            raise UnusableError(f"{self._config.command[0]} is not a program on PATH. Check [agent] command.")
 
     async def close(self) -> None:
         """Each task's process ends with its task."""

@@ -135,6 +135,9 @@ class Agent(Protocol):
     async def run(self, task: Task[Any], allowance: Allowance) -> None:
         """Work until `task.answer` is set, or raise a SpecjudgeError."""
 
+    async def check_access(self) -> None:
+        """Raise a SpecjudgeError if tasks could not be run. Spends no token."""
+
     async def close(self) -> None: ...
 
 

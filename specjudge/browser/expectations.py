@@ -52,7 +52,7 @@ async def measure(visit: Visit, expectation: Expectation) -> Measure:
     live = visit.live(expectation.locator) if expectation.locator else None
     arguments = [value for value in (expectation.argument or None, expected) if value is not None]
     if expectation.matcher == "toHaveAttribute" and expected is None:
-        arguments.append(re.compile(""))  # any value
+        arguments.append(re.compile("^"))  # any value
     name = ("not_" if expectation.negated else "") + re.sub(r"([A-Z]+)", r"_\1", expectation.matcher).lower()
     if not (method := getattr(expect(live) if live else expect(visit.page), name, None)):
         raise Unsupported(f"{expectation.matcher} needs {'the page' if live else 'an element'}.")

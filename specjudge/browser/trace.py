@@ -62,7 +62,9 @@ class RawTrace:
         with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             for name, data in self._files.items():
                 if name in self._logs:
-                    events = (redactor.data(_without_context_secrets(event)) for event in self._logs[name])
+                    # A call's log previews elements cut short, in the middle of whatever they show.
+                    kept = (event for event in self._logs[name] if event["type"] != "log")
+                    events = (redactor.data(_without_context_secrets(event)) for event in kept)
                     archive.writestr(name, "".join(json.dumps(event) + "\n" for event in events))
                 elif name not in dropped:
                     text = redactor.text(data.decode(errors="surrogateescape"))
@@ -97,4 +99,5 @@ def _without_context_secrets(event: dict[str, Any]) -> dict[str, Any]:
         event["options"] = {name: value for name, value in event["options"].items() if name not in _CONTEXT_SECRETS}
     elif event["type"] == "after":
         event.pop("result", None)  # what the harness read: cookies, storage, the values of fields
+        event.get("error", {}).pop("stack", None)
     return event

@@ -59,7 +59,9 @@ class Survey:
 
     @property
     def is_login_form(self) -> bool:
-        return self.asks_password and bool(re.search(r"\b(?:sign|log) ?[io]n\b", self.buttons + self.headings, re.I))
+        return self.asks_password and bool(
+            re.search(r"\b(?:sign|log) ?[io]n\b", f"{self.buttons}\n{self.headings}", re.I)
+        )
 
 
 class Visit:

@@ -1,16 +1,19 @@
 """`init` and `lint`: from a Playwright suite to a first verdict."""
 
-import json
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
+from specjudge.cli.common import finish, load_config, print_json, redactor
 from specjudge.cli.options import config_option, json_option
 from specjudge.domain.errors import Exit, UsageError
+from specjudge.reports.text import counted, visible
 
 
-@click.command()
+@click.command(epilog="Example: specjudge init --base-url https://staging.example.com --readonly")
 @config_option
 @click.option("--base-url", metavar="URL", help="The site to judge. Default: the Playwright config's baseURL.")
 @click.option("--readonly", is_flag=True, help="Judge every spec as readonly, with no annotations.")
@@ -54,7 +57,7 @@ def _write_config(config_path: Path | None, base_url: str | None, *, readonly: b
     files = len({planned.check.file for planned in project.planned})
     lines = [
         f"Wrote {file}.",
-        f"Found {_count(len(project.planned), 'test')} in {_count(files, 'file')}: {len(judged) - with_gaps} can be "
+        f"Found {counted(len(project.planned), 'test')} in {counted(files, 'file')}: {len(judged) - with_gaps} can be "
         f"judged with no agent, {with_gaps} with one, and {len(project.planned) - len(judged)} will be skipped.",
         "",
         "Next:",
@@ -67,11 +70,10 @@ def _write_config(config_path: Path | None, base_url: str | None, *, readonly: b
 
 
 def _print_patch(config_path: Path | None) -> None:
-    from specjudge.config import load
     from specjudge.planning.rules import read_project
     from specjudge.planning.suggest import suggest
 
-    config = load(config_path)
+    config = load_config(config_path)
     project = read_project(config, lenient=True)
     if not project.planned:
         raise UsageError("\n".join([*project.notes, f"No Playwright tests were found in {config.root}."]))
@@ -83,37 +85,45 @@ def _print_patch(config_path: Path | None) -> None:
     _say([*project.notes, *by_hand, summary if suggestion.patch else "There is nothing to add."], err=True)
 
 
-@click.command()
+@click.command(epilog="Example: specjudge lint --against origin/main")
 @config_option
+@click.option("--against", metavar="GIT_REF", help="Instead, find the checks that were weakened since this commit.")
 @json_option
-def lint(config_path: Path | None, as_json: bool) -> None:
+def lint(config_path: Path | None, against: str | None, as_json: bool) -> None:
     """Find tests that prove nothing, or would mislead the judge."""
-    from specjudge.config import load
     from specjudge.domain.record import SCHEMA
     from specjudge.planning.lint import lint as find
     from specjudge.planning.rules import read_project
 
-    config = load(config_path)
-    report = find(read_project(config, lenient=True))
-    if not report.tests:
-        raise UsageError("\n".join([*report.unread, f"No Playwright tests were found in {config.root}."]))
-    levels = ["error" if finding.is_error else "warning" for finding in report.findings]
-    findings = list(zip(report.findings, levels, strict=True))
+    config = load_config(config_path)
+    found: Sequence[Any]
+    more: dict[str, Any]
+    if against:
+        from specjudge.pipeline.against import changes_since
+
+        found, unread, more, subject = changes_since(config, against), [], {"against": against}, f"Since {against}"
+    else:
+        report = find(read_project(config, lenient=True))
+        if not report.tests:
+            raise UsageError("\n".join([*report.unread, f"No Playwright tests were found in {config.root}."]))
+        found, unread, more, subject = (
+            report.findings,
+            list(report.unread),
+            {"tests": report.tests},
+            counted(report.tests, "test"),
+        )
+    levels = ["error" if finding.is_error else "warning" for finding in found]
+    findings = list(zip(found, levels, strict=True))
     if as_json:
         listed = [finding.model_dump() | {"level": level} for finding, level in findings]
-        click.echo(json.dumps({"schema": SCHEMA, "tests": report.tests, "findings": listed, "unread": report.unread}))
+        print_json({"schema": SCHEMA, **more, "findings": listed, "unread": unread})
     else:
         _say([f"{f.file}:{f.line}: {level} {f.rule}: {f.message}" for f, level in findings])
-        _say([f"Not read: {note}" for note in report.unread])
-        counts = ", ".join(_count(levels.count(level), level) for level in ("error", "warning"))
-        _say([f"{_count(report.tests, 'test')}: {counts}."])
-    raise SystemExit(Exit.FAILED if "error" in levels else Exit.OK)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+        _say([f"Not read: {note}" for note in unread])
+        _say([f"{subject}: {', '.join(counted(levels.count(level), level) for level in ('error', 'warning'))}."])
+    finish(Exit.FAILED if "error" in levels else Exit.OK)
 
 
 def _say(lines: list[str], *, err: bool = False) -> None:
     for line in lines:  # they quote specs, which may hold terminal controls
-        click.echo("".join(filter(str.isprintable, line)), err=err)
+        click.echo(visible(redactor.text(line), keep=""), err=err)

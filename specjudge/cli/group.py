@@ -21,7 +21,7 @@ _SECTIONS = {
     "Notify": {"slack": "notifying", "issues": "notifying"},
     "Triage and audit": {
         "show": "triage", "ack": "acking", "handoff": "handing_off", "report": "reporting", "gate": "reporting",
-        "verify": "triage", "merge": "triage",
+        "verify": "triage", "merge": "running",
     },
     "Set up": {"init": "adopt", "doctor": "setup", "login": "setup", "lint": "adopt", "scan": "setup"},
 }  # fmt: skip

@@ -1,15 +1,21 @@
-"""`nightly` and `judge`."""
+"""`nightly`, `judge` and `merge`."""
 
 import re
-from typing import TYPE_CHECKING, Any
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
 from specjudge.cli import options
-from specjudge.cli.common import finish, load_config, print_json, redactor
+from specjudge.cli.common import finish, load_config, print_json, redactor, warn
+from specjudge.cli.notifying import notify_options, require_credentials, send_notifications
+from specjudge.cli.reporting import report_options, write_reports
 from specjudge.cli.triage import present
+from specjudge.domain.errors import SpecjudgeError, UnusableError, worst_exit
 
 if TYPE_CHECKING:
+    from specjudge.config import Config
     from specjudge.domain.verdict import Run
     from specjudge.pipeline.suite import Suite
 
@@ -71,22 +77,60 @@ def _run(suite: "Suite", flags: dict[str, Any], *, alone: bool) -> "Run":
 
 @click.command(epilog="Example: specjudge nightly --with-slack --with-issues --html report.html")
 @_judging_options
-@options.samples_option
+@options.together(options.samples_option, notify_options, report_options)
 @click.option("--dry-run", is_flag=True, help="Say what would need the agent. Opens no browser, and spends nothing.")
 def nightly(**flags: Any) -> None:
     """Plan, judge and review every check, then report."""
+    from specjudge.agents.backends import chosen_backend
+    from specjudge.pipeline.diagnosis import diagnose_run, sources_of
+
     suite = _suite(flags)
     if flags["dry_run"]:
         return _dry_run(suite, flags)
+    if flags["shard"] and (flags["with_slack"] or flags["with_issues"]):
+        warn("A shard sends nothing: give --with-slack and --with-issues to `specjudge merge`.")
+        flags |= {"with_slack": False, "with_issues": False}
+    require_credentials(flags)
+    config = suite.config
+    diagnoses = config.diagnose.nightly and chosen_backend(config.agent) != "none"
+    if diagnoses:
+        sources_of(config)  # a wrong folder is better found before the run than after it
     run = _run(suite, flags, alone=False)
-    present(run, suite.config, flags["as_json"])
-    finish(run.exit)
+    if diagnoses:
+        try:
+            run = diagnose_run(config, redactor, run.run_id, None, shares_budget=True)
+        except UnusableError as error:
+            warn(f"No diagnosis: {error}")
+    _conclude(run, config, flags)
+
+
+def _conclude(run: "Run", config: "Config", flags: dict[str, Any]) -> NoReturn:
+    """A report that can't be written must not keep the alerts from going out."""
+    present(run, config, flags["as_json"])
+    codes = [run.exit]
+    try:
+        write_reports(run, config, flags)
+    except SpecjudgeError as error:
+        warn(f"Error: {error}")
+        codes.append(error.exit)
+    finish(worst_exit([*codes, send_notifications(run, config, flags)]))
+
+
+@click.command(epilog="Example: specjudge merge shards/* --with-slack")
+@click.argument(
+    "folders", metavar="DIR...", nargs=-1, required=True, type=click.Path(exists=True, file_okay=False, path_type=Path)
+)
+@options.together(options.config_option, options.json_option, notify_options, report_options)
+def merge(folders: tuple[Path, ...], **flags: Any) -> None:
+    """Join the shards' .specjudge folders into one run."""
+    from specjudge.pipeline.merging import merge_shards
+
+    config = load_config(flags["config_path"])
+    require_credentials(flags)
+    _conclude(merge_shards(config, folders), config, flags)
 
 
 def _dry_run(suite: "Suite", flags: dict[str, Any]) -> None:
-    from collections import Counter
-
-    from specjudge.domain.errors import worst_exit
     from specjudge.domain.record import SCHEMA
     from specjudge.pipeline.bench import forecast
     from specjudge.reports.text import one_line
@@ -107,9 +151,35 @@ def _dry_run(suite: "Suite", flags: dict[str, Any]) -> None:
 
 @click.command(epilog="Example: specjudge judge --page billing")
 @_judging_options
+@click.option("--fault-check", is_flag=True, help="List passing checks that still pass when the API answers 500.")
 def judge(**flags: Any) -> None:
     """Judge the site against the frozen plans."""
     suite = _suite(flags)
+    if flags["fault_check"]:
+        return _fault_check(suite, flags)
     run = _run(suite, flags, alone=True)
     present(run, suite.config, flags["as_json"])
     finish(run.exit)
+
+
+def _fault_check(suite: "Suite", flags: dict[str, Any]) -> None:
+    from specjudge.domain.record import SCHEMA
+    from specjudge.pipeline.bench import Options
+    from specjudge.pipeline.faults import try_faults
+    from specjudge.reports.terminal import LiveProgress
+    from specjudge.reports.text import one_line
+
+    trials = try_faults(
+        suite, Options(cdp_url=flags["cdp_url"], browser_url=flags["browser_url"]), LiveProgress(redactor.text)
+    )
+    if flags["as_json"]:
+        return print_json(
+            {"schema": SCHEMA, "checks": [t.check.public() | {"outcome": t.outcome, "calls": t.calls} for t in trials]}
+        )
+    for trial in (trial for trial in trials if trial.outcome == "blind"):
+        click.echo(one_line(f"{trial.check.where}: {trial.check.title}: still passes without {', '.join(trial.calls)}"))
+    counts = Counter(trial.outcome for trial in trials)
+    click.echo(
+        f"{counts['blind']} of {len(trials)} checks would not notice a broken API. {counts['noticed']} noticed, "
+        f"{counts['no API']} call none, and {counts['not tried']} could not be tried."
+    )

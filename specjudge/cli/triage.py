@@ -1,4 +1,4 @@
-"""`show`, `verify` and `merge`."""
+"""`show` and `verify`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -43,13 +43,24 @@ def present(run: "Run", config: "Config", as_json: bool, **view: bool) -> None:
 @options.together(options.config_option, options.run_option, options.page_option)
 @click.option("--failed", is_flag=True, help="Only the checks that are fail or manual_review.")
 @click.option("--evidence", is_flag=True, help="List every evidence file.")
+@click.option("--open", "in_browser", is_flag=True, help="Open the HTML report in your browser.")
 @options.json_option
 def show(**flags: Any) -> None:
     """Show the latest results."""
+    import webbrowser
+
+    from specjudge.store.files import state_folder
     from specjudge.store.runs import Runs
 
     config = load_config(flags["config_path"])
     run = Runs(config.root).get(flags["run_id"], flags["page"])
+    if flags["in_browser"]:
+        from specjudge.cli.reporting import write_html
+
+        write_html(run, config, path := state_folder(config.root) / "report.html")
+        click.echo(path)
+        webbrowser.open(path.as_uri())
+        return
     present(run, config, flags["as_json"], every_check=True, only_unsettled=flags["failed"], evidence=flags["evidence"])
 
 

@@ -229,6 +229,7 @@ class Run(Record):
     agent: str = "none"
     fail_on: FailOn = "fail"
     shard: tuple[int, int] | None = None
+    suite: str = ""  # a digest of all the checks that were selected, before any sharding
     verdicts: tuple[Verdict, ...] = ()
     problems: tuple[Problem, ...] = ()
     usage: Usage = Usage()

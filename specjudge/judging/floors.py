@@ -127,7 +127,9 @@ def blocked_step(facts: Facts, ruling: Ruling) -> Ruling | None:
 
 
 def earlier_serial_step(facts: Facts, ruling: Ruling) -> Ruling | None:
-    if facts.after_unsettled and ruling.cause is Cause.PRODUCT_DEFECT:
+    # What the earlier check would have made is absent because it was never made.
+    is_hollow = ruling.result is Result.PASS and _asserts_absence(facts)
+    if facts.after_unsettled and (ruling.cause is Cause.PRODUCT_DEFECT or is_hollow):
         detail = f'{ruling.detail} It follows "{facts.after_unsettled}" in a serial describe, which did not pass.'
         return unsure(Cause.SPEC_GAP, detail)
     return None
@@ -164,12 +166,16 @@ def _session_unusable(facts: Facts, ruling: Ruling) -> str:
         state = "The session has expired" if facts.has_session else "There is no session"
         return f"{state}: the site shows a login page at {facts.login_page}. {_SIGN_IN_AGAIN}"
     refused = next((call for call in _unrecovered(facts) if call.status == 401), None)
-    typed = [clause.expectation for clause in facts.planned.plan.clauses if clause.expectation]
-    is_at_stake = ruling.result is not Result.PASS or any(not one.is_about_value and is_absence(one) for one in typed)
+    is_at_stake = ruling.result is not Result.PASS or _asserts_absence(facts)
     is_asked = intent.asks_for_error(facts.planned, 401) or intent.asks_for_login(facts.planned, None)
     if refused and facts.has_session and is_at_stake and not is_asked:
         return f"The session has expired: {refused}. {_SIGN_IN_AGAIN}"
     return ""
+
+
+def _asserts_absence(facts: Facts) -> bool:
+    typed = [clause.expectation for clause in facts.planned.plan.clauses if clause.expectation]
+    return any(not one.is_about_value and is_absence(one) for one in typed)
 
 
 def _unrecovered(facts: Facts) -> list[Call]:

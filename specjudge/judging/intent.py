@@ -2,7 +2,7 @@
 
 import re
 
-from specjudge.domain.plan import Clause, Gap, Planned, Step
+from specjudge.domain.plan import Gap, Planned, Step
 from specjudge.domain.urls import path_of
 from specjudge.domain.vocabulary import Expectation, texts
 from specjudge.judging.values import is_absence
@@ -17,9 +17,9 @@ _IDENTITY_PROVIDER = re.compile(
     re.I,
 )
 _ERROR_WORDS = {
-    401: r"401|unauthori[sz]ed|unauthenticated",
-    403: r"403|forbidden|denied|not (?:authori[sz]ed|allowed|permitted)|no (?:access|permission)",
-    404: r"404|not.?found|non.?existent|does.?n[o']?t.?exist|no.?such.?page|"
+    401: r"\b401\b|unauthori[sz]ed|unauthenticated",
+    403: r"\b403\b|forbidden|denied|not (?:authori[sz]ed|allowed|permitted)|no (?:access|permission)",
+    404: r"\b404\b|not.?found|non.?existent|does.?n[o']?t.?exist|no.?such.?page|"
     r"(?:unknown|missing|invalid).(?:page|route|url)",
     500: r"\b500\b|server.error|went.wrong|error.(?:page|boundary|screen)",
 }
@@ -62,12 +62,20 @@ def asks_for_login(planned: Planned, login_path: str | None) -> bool:
 
 
 def asks_for_error(planned: Planned, status: int | None = None) -> bool:
-    """Whether the test's title, its URLs or what it expects to see speak of this status (or of any)."""
-    said = [text for one in _presences(planned) for text in texts(one)]
-    said += [str(one.expected) for one in _presences(planned) if one.is_about_value]
-    said += [text for action in planned.plan.actions if action.kind == "goto" for text in texts(action)]
-    said += [lit for item in planned.plan.items if isinstance(item, Clause) for lit in item.literals]
-    if not re.search(r"\b(?:no|not|never|without)\b(?!.?found)|n't\b", planned.check.title, re.I):
-        said.append(planned.check.title)
+    """Whether the test expects to see this status's page (or any error page)."""
+    presences = _presences(planned)
+    said = [text for one in presences for text in texts(one)]
+    said += [str(one.expected) for one in presences if one.is_about_value]
+    said += [literal for clause in planned.plan.clauses for literal in clause.literals]
+    # Error pages word themselves freely, so a title or a URL counts too, if the test then names what it must see.
+    if any(map(_names_content, presences)):
+        said += [text for action in planned.plan.actions if action.kind == "goto" for text in texts(action)]
+        if not re.search(r"\b(?:no|not|never|without)\b(?!.?found)|n't\b", planned.check.title, re.I):
+            said.append(planned.check.title)
     patterns = [pattern for code, pattern in _ERROR_WORDS.items() if status in (None, code)]
     return any(re.search(pattern, text, re.I) for pattern in patterns for text in said)
+
+
+def _names_content(expectation: Expectation) -> bool:
+    parts = expectation.locator.parts if expectation.locator else ()
+    return "Text" in expectation.matcher or any(part.kind == "text" or "name" in part.options for part in parts)

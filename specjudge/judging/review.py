@@ -40,9 +40,10 @@ async def review(
 ) -> Verdict:
     findings: list[Finding] = []
     usage, failure = Usage(), None
+    prompt = [*case_file(verdict, root), f"The verdict to test: {verdict.result}. Call submit."]
     for _ in range(samples):
         allowance = Allowance(budget)
-        task = Task(instructions("review"), _case_file(verdict, root), Finding, redactor, role="review")
+        task = Task(instructions("review"), prompt, Finding, redactor, role="review")
         try:
             findings.append(await ask(agent, task, allowance))
         except SpecjudgeError as error:
@@ -66,7 +67,8 @@ async def review(
     return verdict.model_copy(update={"review": outcome})
 
 
-def _case_file(verdict: Verdict, root: Path) -> list[Content]:
+def case_file(verdict: Verdict, root: Path) -> list[Content]:
+    """All that the harness has on a check, and nothing that the judge said."""
     planned = Planned(check=verdict.check, plan=verdict.plan)
     steps = [step.model_copy(update={"note": step.note.partition(": ")[0]}) for step in verdict.steps]
     log = timeline(steps, list(verdict.observations), longest=4_100)
@@ -78,11 +80,11 @@ def _case_file(verdict: Verdict, root: Path) -> list[Content]:
         f"The plan:\n{listing.items(planned)}",
         quoted("what the harness did and measured", "\n".join(log)),
     ]
-    if snapshot := verdict.evidence_file("snapshot.yml"):
+    if (snapshot := verdict.evidence_file("snapshot.yml")) and (root / snapshot).exists():
         parts.append(quoted("the page at the end", (root / snapshot).read_text(encoding="utf-8")[:_MOST_SNAPSHOT]))
     content: list[Content] = ["\n\n".join(parts)]
     pictures = {seen.picture: f"The picture for {seen.clause}:" for seen in verdict.observations if seen.picture}
     for name, caption in [*list(pictures.items())[:_MOST_PICTURES], ("screenshot.png", "The page at the end:")]:
-        if path := verdict.evidence_file(name):
+        if (path := verdict.evidence_file(name)) and (root / path).exists():
             content += [caption, (root / path).read_bytes()]
-    return [*content, f"The verdict to test: {verdict.result}. Call submit."]
+    return content

@@ -51,11 +51,27 @@ async def sign_in(chromium: Chromium, config: Config, base_url: str, credentials
     )
 
 
+def default_account(suite: Suite, *, signs_in: bool) -> str:
+    config = suite.config
+    found = (path for path in (DEFAULT_LOGIN_FILE, suite.playwright.storage_state) if path)
+    existing = next((path for path in found if (config.root / path).is_file()), None)
+    named = config.storage_state or existing or (DEFAULT_LOGIN_FILE if signs_in else "")
+    return named and os.path.normpath(named)
+
+
+def account_name(check: Check, config: Config, default: str) -> str:
+    """Its storage state's path; "" when signed out."""
+    named = storage_state_of(check, config)
+    return default if named is None else named and os.path.normpath(named)
+
+
 class Access:
     def __init__(self, suite: Suite, chromium: Chromium, cdp_url: str | None = None) -> None:
         self._suite, self._config, self._chromium, self._cdp_url = suite, suite.config, chromium, cdp_url
         self._accounts: dict[tuple[str, str], Account | UnusableError] = {}
         self._opening = asyncio.Lock()
+        self._signs_in = bool(cdp_url or form_credentials())
+        self.default = default_account(suite, signs_in=self._signs_in)
 
     def fence(self, planned: Planned, *, after_unsettled: bool = False) -> Fence:
         config = self._config
@@ -72,23 +88,10 @@ class Access:
         uploads = {name: config.root / path for name, path in check.fixtures.items()}
         return replace(setting, use=check.use, uploads=uploads, trace=trace, video=video)
 
-    def account_name(self, check: Check) -> str:
-        """Its storage state's path; "" when signed out."""
-        named = storage_state_of(check, self._config)
-        return os.path.normpath(named) if named else self._default_name() if named is None else ""
-
-    def _default_name(self) -> str:
-        config = self._config
-        found = (path for path in (DEFAULT_LOGIN_FILE, self._suite.playwright.storage_state) if path)
-        existing = next((path for path in found if (config.root / path).is_file()), None)
-        signs_in = DEFAULT_LOGIN_FILE if self._cdp_url or form_credentials() else None
-        named = config.storage_state or existing or signs_in
-        return os.path.normpath(named) if named else ""
-
     async def account(self, check: Check) -> Account:
         """Raises UnusableError if the session can't be had."""
-        name, base_url = self.account_name(check), self._config.base_url_of(check.page)
-        is_fresh = bool(name and name == self._default_name() and (self._cdp_url or form_credentials()))
+        name, base_url = account_name(check, self._config, self.default), self._config.base_url_of(check.page)
+        is_fresh = self._signs_in and name == self.default
         key = (name, base_url if is_fresh else "")
         async with self._opening:
             if key not in self._accounts:

@@ -14,7 +14,9 @@ from specjudge.domain.errors import Exit, Interrupted
 from specjudge.domain.events import CheckFinished, CheckStarted, Emit, Notice, RunStarted
 from specjudge.domain.plan import Planned
 from specjudge.domain.verdict import Cause, FailOn, Problem, Result, Run, Verdict
+from specjudge.pipeline.access import account_name
 from specjudge.pipeline.bench import Bench, Options, settled_by_reading
+from specjudge.pipeline.conclusions import if_the_site_is_down, nothing_judged
 from specjudge.pipeline.plans import Planner
 from specjudge.pipeline.schedule import Unit, run_units, units
 from specjudge.pipeline.site import deployed_build
@@ -48,6 +50,7 @@ def run_night(
         agent=night.agent_name,
         fail_on=fail_on,
         shard=shard,
+        suite=suite.key,
         verdicts=tuple(if_the_site_is_down(night.in_order())),
         problems=tuple(night.problems()),
         usage=night.budget.usage,
@@ -89,7 +92,7 @@ class _Night:
             return earlier[-1].finished.timestamp() if earlier else 0
 
         def writes_as(planned: Planned) -> str | None:
-            return bench.access.account_name(planned.check) if may_write(planned, config) else None
+            return account_name(planned.check, config, bench.access.default) if may_write(planned, config) else None
 
         try:
             async with self._chromium:
@@ -128,17 +131,3 @@ class _Night:
         if not self._shard and not problems:
             problems += nothing_judged(self.in_order())
         return problems
-
-
-def nothing_judged(verdicts: list[Verdict]) -> list[Problem]:
-    is_empty = all(verdict.result is Result.SKIP for verdict in verdicts)
-    return [Problem(message="Every check was skipped, so nothing was judged.", exit=Exit.USAGE)] * is_empty
-
-
-def if_the_site_is_down(verdicts: list[Verdict]) -> list[Verdict]:
-    """One start page that answers 500 is a defect. When all of several do, the site is down."""
-    starts = [verdict.start for verdict in verdicts if verdict.start]
-    if len({start.url for start in starts}) < 2 or any(start.status != 500 for start in starts):
-        return verdicts
-    detail = "Every start page answers 500, so the site is down."
-    return [v.lowered("environment", Cause.ENVIRONMENT_DEFECT, detail) if v.start else v for v in verdicts]

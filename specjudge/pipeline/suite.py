@@ -8,6 +8,7 @@ from specjudge.config import Config
 from specjudge.domain.errors import UsageError
 from specjudge.domain.events import Emit, Notice
 from specjudge.domain.plan import Planned
+from specjudge.domain.record import digest
 from specjudge.domain.verdict import Problem
 from specjudge.domain.vocabulary import PLACEHOLDER, texts
 from specjudge.planning.prepare import prepare
@@ -25,6 +26,7 @@ class Suite:
     redactor: Redactor
     problems: tuple[Problem, ...] = ()
     is_whole: bool = True  # no page was left out
+    key: str = ""  # the same for every shard of a run
 
     @property
     def test_id_attribute(self) -> str:
@@ -57,7 +59,8 @@ def selected_suite(
     selection = select(whole.planned, config, pages)
     planned = shard(selection.planned, config, *part) if part else selection.planned
     is_whole = not (pages or part or selection.problems)
-    return Suite(config, planned, whole.playwright, redactor, tuple(selection.problems), is_whole)
+    key = digest(*(f"{one.check.id} {one.check.source_hash} {one.check.skip_reason}" for one in selection.planned))
+    return Suite(config, planned, whole.playwright, redactor, tuple(selection.problems), is_whole, key[:24])
 
 
 def _learn_typed_passwords(planned: list[Planned], redactor: Redactor) -> None:

@@ -7,6 +7,8 @@ import tempfile
 from pathlib import Path
 from typing import TypeVar
 
+from pydantic_core import to_json
+
 from specjudge.domain.errors import UnusableError
 from specjudge.domain.record import SCHEMA, Record
 
@@ -45,8 +47,7 @@ def write(path: Path, content: str | bytes, *, private: bool = False, durable: b
 
 
 def dump(record: Record, *, indent: int | None = None) -> str:
-    data = {"schema": SCHEMA, **record.model_dump(mode="json")}
-    return json.dumps(data, ensure_ascii=False, indent=indent) + "\n"
+    return to_json({"schema": SCHEMA, **record.model_dump(mode="json")}, indent=indent).decode() + "\n"
 
 
 def parse(kind: type[R], text: str | bytes, name: object) -> R:

@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from specjudge.domain.errors import UnusableError
 from specjudge.domain.record import Record
-from specjudge.store.files import FOLDER, DamagedError, dump, parse, state_folder
+from specjudge.store.files import FOLDER, DamagedError, dump, parse
 
 
 class Entry(Record):
@@ -22,9 +22,8 @@ class Entry(Record):
 
 
 class Ledger:
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        self.path = root / FOLDER / "ledger.jsonl"
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / "ledger.jsonl"
 
     def entries(self) -> list[Entry]:
         return [parse(Entry, line, f"{self.path}, line {n},") for n, line in enumerate(self._lines(), 1)]
@@ -32,7 +31,7 @@ class Ledger:
     def append(self, make: Callable[[], Entry]) -> None:
         """`make` runs under the lock, so it may read the ledger and count on what it read."""
         try:
-            with FileLock(state_folder(self._root) / "ledger.lock"):
+            with FileLock(self.path.with_suffix(".lock")):
                 entry, lines = make(), self._lines()
                 line = dump(entry.model_copy(update={"previous": _hash(lines[-1]) if lines else ""}))
                 with self.path.open("ab") as file:

@@ -9,7 +9,7 @@ from pathlib import Path
 from specjudge.domain.errors import UsageError
 from specjudge.domain.record import Record
 from specjudge.domain.verdict import Cause, Result, Run, Verdict
-from specjudge.store.files import FOLDER, DamagedError, dump, load, sha256, write
+from specjudge.store.files import FOLDER, DamagedError, dump, load, sha256, state_folder, write
 from specjudge.store.ledger import Entry, Ledger
 
 _ABANDONED_AFTER_SECONDS = 7 * 24 * 3600
@@ -47,12 +47,14 @@ def _stored_name(kind: str, revision: int) -> str:
 
 
 class Runs:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, state: Path | None = None) -> None:
+        """`state` is a `.specjudge` folder that has been moved or renamed, to be read only."""
         self.root = root
-        self.ledger = Ledger(root)
+        self._state = state or root / FOLDER
+        self.ledger = Ledger(self._state)
 
     def folder(self, run_id: str) -> Path:
-        return self.root / FOLDER / "runs" / run_id
+        return self._state / "runs" / run_id
 
     def evidence_folder(self, run_id: str, check_id: str) -> Path:
         return self.folder(run_id) / "evidence" / check_id
@@ -63,6 +65,7 @@ class Runs:
 
     def save(self, run: Run) -> None:
         """Store a run, or a new revision of one. Nothing that was stored before is rewritten."""
+        state_folder(self.root)
         self.ledger.append(lambda: self._write(run))
 
     def _write(self, run: Run) -> Entry:
@@ -152,7 +155,7 @@ class Runs:
                 self._mark_pruned(entry.run_id)
             shutil.rmtree(self.folder(entry.run_id) / "evidence", ignore_errors=True)
         known = {entry.run_id for entry in entries}
-        for folder in (self.root / FOLDER / "runs").glob("*/"):
+        for folder in (self._state / "runs").glob("*/"):
             is_unfinished = folder.name not in known and not (folder / "results.json").exists()
             if is_unfinished and time.time() - folder.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
                 shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,89 @@
+"""The benchmark: the demo app healthy, and with each variant in turn. The judge is never told which."""
+
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from specjudge.config import AgentConfig
+from specjudge.demo import scoring
+from specjudge.demo.project import demo_app, set_up_project
+from specjudge.demo.scoring import Score
+from specjudge.domain.errors import Exit, RunBudgetError, UnusableError, UsageError
+from specjudge.domain.verdict import Result, Run, Usage
+from specjudge.pipeline.bench import Options
+from specjudge.pipeline.diagnosis import diagnose_run
+from specjudge.pipeline.night import run_night
+from specjudge.pipeline.suite import selected_suite
+from specjudge.redaction import Redactor
+from specjudge.store.files import FOLDER
+
+
+class Benchmark:
+    def __init__(self, agent: AgentConfig, redactor: Redactor, *, diagnoses: bool) -> None:
+        self._agent, self._redactor, self._diagnoses = agent, redactor, diagnoses
+        self._healthy: dict[str, Result] = {}
+        self.usage = Usage()
+
+    def scores(self, only: Sequence[str], repeat: int) -> Iterator[Score]:
+        variants = demo_app().variants()
+        if unknown := [name for name in only if name not in variants]:
+            raise UsageError(f"There is no variant {unknown[0]}. There are: {', '.join(variants)}.")
+        chosen = [variants[name] for name in only or variants]
+        pages = [] if any(not one.page for one in chosen) else sorted({one.page for one in chosen})
+        with tempfile.TemporaryDirectory(prefix="specjudge-benchmark-") as folder:
+            for _ in range(repeat):
+                yield self._score(Path(folder), None, pages)
+                for variant in chosen:
+                    yield self._score(Path(folder), variant, [variant.page] if variant.page else [])
+
+    def _score(self, root: Path, variant: Any, pages: list[str]) -> Score:
+        # Plans are kept, as they would be from night to night. Recordings and history would help the judge.
+        for stale in (root / "app", root / FOLDER / "runs", root / FOLDER / "recordings"):
+            shutil.rmtree(stale, ignore_errors=True)
+        (root / FOLDER / "ledger.jsonl").unlink(missing_ok=True)
+        if (left := self._agent.max_cost_usd - (self.usage.cost_usd or 0)) <= 0:
+            raise RunBudgetError("The benchmark's budget is used up. Raise --max-cost.")
+        agent = self._agent.model_copy(update={"max_cost_usd": left})
+        with demo_app().serve(*[variant.name] if variant else [], source_dir=root / "app") as app:
+            config = set_up_project(root, app).model_copy(update={"agent": agent})
+            run = run_night(selected_suite(config, self._redactor, _ignore, pages), Options(), _ignore)
+            if unjudged := next((verdict for verdict in run.verdicts if verdict.exit is Exit.NOT_TESTED), None):
+                self.usage += run.usage
+                raise UnusableError(unjudged.detail.replace("[agent] max_cost_usd", "--max-cost"))
+            score = self._compare(run, variant)
+            if self._diagnoses and score.kind == "defect" and score.outcome == "caught":
+                for command in (["init", "--quiet"], ["add", "--all", "app"]):
+                    subprocess.run(["git", *command], cwd=root, check=True, capture_output=True)
+                run = diagnose_run(config, self._redactor, run.run_id, None, shares_budget=True)
+                file, line = app.fault_line(variant.name)
+                lines = [v.diagnosis.line for v in run.verdicts if v.diagnosis and v.diagnosis.file == f"app/{file}"]
+                is_near = any(abs(found - line) <= scoring.NEAR_LINES for found in lines)
+                score = score.model_copy(update={"right_file": bool(lines), "right_line": is_near})
+        self.usage += run.usage
+        seconds = round((run.finished - run.started).total_seconds(), 1)
+        return score.model_copy(update={"usage": run.usage, "seconds": seconds})
+
+    def _compare(self, run: Run, variant: Any) -> Score:
+        if not variant:
+            self._healthy = {verdict.check.id: verdict.result for verdict in run.verdicts}
+            return Score(variant="healthy", kind="healthy", outcome=scoring.on_a_working_site(run.verdicts))
+        if variant.kind == "defect":
+            outcome, right_cause = scoring.on_a_defect(run.verdicts, self._healthy, variant.needs_agent)
+        elif variant.kind == "environment":
+            outcome, right_cause = scoring.on_a_broken_environment(run.verdicts)
+        else:
+            outcome, right_cause = scoring.on_a_working_site(run.verdicts), None
+        return Score(
+            variant=variant.name,
+            kind=variant.kind,
+            needs_agent=variant.needs_agent,
+            outcome=outcome,
+            right_cause=right_cause,
+        )
+
+
+def _ignore(_: object) -> None:
+    """The benchmark reports each variant, not each check."""

@@ -1,0 +1,149 @@
+"""Whether a change weakened a check, told from its plans before and after. Pure functions."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from specjudge.domain.check import Check, Policy
+from specjudge.domain.plan import Clause, Planned, Step
+from specjudge.domain.record import Record
+from specjudge.domain.vocabulary import PLACEHOLDER, Expectation, Locator, Pattern, texts
+
+Rule = Literal["check-removed", "check-skipped", "policy-freer", "assertion-dropped", "assertion-loosened", "changed"]
+_FREEDOM = {Policy.READONLY: 1, Policy.MOCK_JUDGMENT: 1, Policy.NO_CONFIRM: 2, Policy.SAFE_INTERACTION: 3}
+_STRICTER = {("toContainText", "toHaveText"), ("toBeAttached", "toBeVisible"), ("toContain", "toBe")}
+
+
+class Change(Record):
+    file: str
+    line: int
+    rule: Rule
+    message: str
+
+    @property
+    def is_error(self) -> bool:
+        return self.rule != "changed"
+
+
+def compare(before: list[Planned], after: list[Planned]) -> list[Change]:
+    by_id = {one.check.id: one for one in after}
+    fresh = [one for one in after if one.check.id not in {old.check.id for old in before}]
+    changes: list[Change] = []
+    for old in before:
+        # A test that was retitled or moved to another file has a new id.
+        moved = (one for one in fresh if one.check.title == old.check.title or _asserted(one) == _asserted(old))
+        if not (new := by_id.get(old.check.id)) and (new := next(moved, None)):
+            fresh.remove(new)
+        if new:
+            changes += _differences(old, new)
+        elif not old.check.skip_reason:
+            changes.append(_at(old.check, "check-removed", "is gone"))
+    return changes
+
+
+def _at(check: Check, rule: Rule, what: str, clause: Clause | None = None) -> Change:
+    place = clause or check
+    return Change(file=place.file, line=place.line, rule=rule, message=f'"{check.title}" {what}')
+
+
+def _differences(old: Planned, new: Planned) -> Iterator[Change]:
+    check = new.check
+    if check.skip_reason:
+        yield from [_at(check, "check-skipped", f"is now skipped: {check.skip_reason}")] * (not old.check.skip_reason)
+        return
+    if _FREEDOM[check.policy] > _FREEDOM.get(old.check.policy, 1):
+        yield _at(check, "policy-freer", f"went from {old.check.policy} to {check.policy}")
+    if old.check.skip_reason:
+        return
+    if new.plan.examples and not old.plan.examples:
+        yield _at(check, "policy-freer", "now has examples where its literals were binding")
+    gone, added = _reached(old), _reached(new)
+    for clause in list(gone):
+        if same := next((other for other in added if _signature(other) == _signature(clause)), None):
+            gone.remove(clause)
+            added.remove(same)
+    for clause in gone:
+        if not (heir := _heir(clause, added)):
+            yield _at(check, "assertion-dropped", f"no longer asserts {_said(clause)}")
+            continue
+        added.remove(heir)
+        rule: Rule = "assertion-loosened" if _is_looser(clause, heir) else "changed"
+        yield _at(check, rule, f"asserted {_signature(clause)}, and now {_signature(heir)}", heir)
+    if _steps(old) != _steps(new):
+        yield _at(check, "changed", "takes other steps")
+
+
+def _reached(planned: Planned) -> list[Clause]:
+    items = planned.plan.items
+    stop = next((index for index, item in enumerate(items) if item.id == planned.plan.stop), None)
+    return [item for item in items[:stop] if isinstance(item, Clause)]
+
+
+def _asserted(planned: Planned) -> list[str]:
+    return [_signature(clause) for clause in planned.plan.clauses]
+
+
+def _steps(planned: Planned) -> list[str]:
+    others = (item for item in planned.plan.items if not isinstance(item, Clause))
+    return [str(item.action) if isinstance(item, Step) else item.source for item in others]
+
+
+def _said(clause: Clause) -> str:
+    return str(clause.expectation or clause.source)
+
+
+def _signature(clause: Clause) -> str:
+    return _said(clause) + " in a branch" * clause.optional
+
+
+def _heir(clause: Clause, candidates: list[Clause]) -> Clause | None:
+    """The new clause that took an old one's place: one about the same element, else one that expects the same."""
+    if not (old := clause.expectation):
+        return None
+    typed = [(other, other.expectation) for other in candidates if other.expectation]
+    same_element = [other for other, new in typed if (new.locator, new.subject) == (old.locator, old.subject)]
+    same_call = [other for other, new in typed if new.call == old.call]
+    return next(iter(same_element + same_call), None)
+
+
+def _is_looser(before: Clause, after: Clause) -> bool:
+    old, new = before.expectation, after.expectation
+    assert old and new
+    if (after.optional and not before.optional) or old.negated != new.negated or _holes(new) > _holes(old):
+        return True
+    if old.matcher != new.matcher and ((old.matcher, new.matcher) not in _STRICTER or new.negated):
+        return True
+    if new.options.get("ignore_case") and not old.options.get("ignore_case"):
+        return True
+    is_partial = new.matcher in ("toContainText", "toContain") and not new.negated
+    return _matches_more(old.expected, new.expected, is_partial) or _finds_more(old.locator, new.locator)
+
+
+def _holes(expectation: Expectation) -> int:
+    is_open = bool(expectation.locator and expectation.locator.is_open)
+    return is_open + sum(len(PLACEHOLDER.findall(text)) for text in texts(expectation))
+
+
+def _matches_more(old: object, new: object, is_partial: bool) -> bool:
+    if old == new:
+        return False
+    if isinstance(old, tuple) and isinstance(new, tuple):
+        return len(new) < len(old) or any(_matches_more(*pair, is_partial) for pair in zip(old, new, strict=False))
+    if isinstance(new, Pattern):  # a changed pattern is left to a person, unless it is a part of the old one
+        return not isinstance(old, Pattern) or new.source in old.source or new.source in (".", ".*", ".+")
+    return new is None or (is_partial and isinstance(old, str) and isinstance(new, str) and new in old)
+
+
+def _finds_more(old: Locator | None, new: Locator | None) -> bool:
+    if not old or not new or old == new:
+        return False
+    if any(part.kind == "or" for part in new.parts if part not in old.parts):
+        return True
+    if len(new.parts) < len(old.parts) and all(part in old.parts for part in new.parts):
+        return True
+    for was, now in zip(old.parts, new.parts, strict=False):
+        if was.kind == now.kind:
+            pairs = [(was.options[name], now.options.get(name)) for name in was.options]
+            pairs += [(was.value, now.value)] * (was.kind not in ("css", "testid", "role"))
+            if any(_matches_more(*pair, is_partial=True) for pair in pairs):
+                return True
+    return False
