@@ -49,8 +49,6 @@ def require_credentials(flags: Mapping[str, Any], config: "Config | None" = None
     from specjudge.notify.environment import github_target, slack_webhook
     from specjudge.store.acks import Acks
 
-    if (flags["with_slack"] or flags["with_issues"]) and flags.get("shard"):
-        raise UsageError("One shard doesn't notify. Give --with-slack and --with-issues to `specjudge merge`.")
     if flags["with_issues"]:
         github_target()
     if flags["with_slack"] and flags["notify"] != "never":

@@ -98,19 +98,20 @@ class Handoff:
         notice = f"**Cut to fit.** For all {counted(len(verdicts), 'check')} in full, run {command}."
         ordered = _worst_first(verdicts)
         room = most - size(head) - size(notice) - 4
+        for_details = room // 4  # however many checks there are, the worst get more than their values
         sections: list[str] = []
         for verdict in ordered:
-            if size(brief := self._check(verdict, brief=True)) + 2 > room:
+            if size(brief := self._check(verdict, brief=True)) + 2 > room - for_details:
                 break
             sections.append(brief)
             room -= size(brief) + 2
         is_cut = len(sections) < len(ordered)
         for index, brief in enumerate(sections):
             full = self._check(ordered[index])
-            if (growth := size(full) - size(brief)) <= room:
-                sections[index], room = full, room - growth
-            else:
+            if (growth := size(full) - size(brief)) > room:
                 is_cut = True
+                break
+            sections[index], room = full, room - growth
         return _joined([head, *sections, notice * is_cut])
 
     def _about_run(self) -> str:
