@@ -36,7 +36,7 @@ def write_reports(run: "Run", config: "Config", flags: Mapping[str, Any]) -> Non
     for name in _FILE_FORMATS:
         if path := flags.get(name):
             try:
-                emit_text(_rendered(name, run, config, path), path)
+                emit_text(_rendered(name, run, config, path.parent), path)
             except UnusableError as error:
                 failures.append(str(error))
     if step_summary := os.environ.get("GITHUB_STEP_SUMMARY"):
@@ -45,13 +45,14 @@ def write_reports(run: "Run", config: "Config", flags: Mapping[str, Any]) -> Non
         raise UnusableError("\n".join(failures))
 
 
-def write_html(run: "Run", config: "Config", path: Path) -> None:
+def write_html(run: "Run", config: "Config", path: Path, *, links: bool = True) -> None:
+    """`links=False` is for a project that is about to be deleted."""
     from specjudge.store.files import write
 
-    write(path, _rendered("html", run, config, path))
+    write(path, _rendered("html", run, config, path.parent if links else None))
 
 
-def _rendered(name: str, run: "Run", config: "Config", path: Path | None) -> str:
+def _rendered(name: str, run: "Run", config: "Config", folder: Path | None) -> str:
     import json
 
     from specjudge.reports import ctrf, html, junit, summary
@@ -59,7 +60,7 @@ def _rendered(name: str, run: "Run", config: "Config", path: Path | None) -> str
     background = summary.Background(config.root, run.run_id)
     match name:
         case "html":
-            return html.render(run, background, path.parent if path else Path.cwd())
+            return html.render(run, background, folder)
         case "md":
             return summary.render(run, background)
         case "junit":
@@ -103,7 +104,8 @@ def report(
     if name == "html" and not out and sys.stdout.isatty():
         raise UsageError("HTML is not for a terminal. Add --out report.html, or run `specjudge show --open`.")
     config = load_config(config_path)
-    emit_text(_rendered(name, Runs(config.root).get(run_id, page), config, out), out)
+    run = Runs(config.root).get(run_id, page)
+    emit_text(_rendered(name, run, config, out.parent if out else Path.cwd()), out)
 
 
 def _age(_: click.Context, __: click.Parameter, value: str) -> timedelta:

@@ -11,7 +11,7 @@ from specjudge.browser.install import find_browser
 from specjudge.cli.reporting import write_html
 from specjudge.config import Config
 from specjudge.domain.errors import Exit
-from specjudge.domain.plan import Excerpt
+from specjudge.domain.plan import Excerpt, Gap, Plan
 from specjudge.domain.verdict import Problem
 from specjudge.reports.html import marks
 from specjudge.store.runs import Runs
@@ -122,6 +122,14 @@ def test_each_clause_says_how_it_is_known(tmp_path, visit):
     assert picture_widths(page) == [20]
 
 
+@pytest.mark.parametrize(("observations", "state"), [((seen(),), "done"), ((), "unreached")])
+def test_a_gap_with_nothing_to_carry_out_is_done_once_the_check_is_past_it(observations, state):
+    goto, clause = verdict("totals").plan.items
+    gap = Gap(id="g1", text="work out the sum", file="a.ts", line=1, source="", nature="value", reason="a call")
+    one = verdict("totals", plan=Plan(items=(goto, gap, clause)), observations=observations)
+    assert marks.plan_lines(one)[1].state == state
+
+
 def test_a_long_source_is_cut_around_the_line_that_missed():
     one = verdict("totals", "fail")
     long = Excerpt(file=one.check.file, line=-488, text="\n".join(map(str, range(-488, 500))))
@@ -196,6 +204,14 @@ def test_evidence_that_is_pruned_or_lies_elsewhere_is_left_out(tmp_path, visit):
     page = visit(run_of(pruned, linked, outside))
     expect(page.get_by_text("The picture is no longer kept.")).to_have_count(3)
     assert page.locator(".check img, .files a").count() == page.get_by_text("show-trace").count() == 0
+
+
+def test_without_links_it_still_holds_its_pictures(tmp_path, visit):
+    run = store(tmp_path, SUITE[1], files={"screenshot.png": png(40), "trace.zip": b"x"})
+    write_html(run, Config(root=tmp_path), tmp_path / "report.html", links=False)
+    page = visit(fragment=anchor(SUITE[1]))
+    assert picture_widths(page) == [40]
+    assert ".specjudge" not in page.content()
 
 
 def test_a_thousand_checks_make_a_bounded_file_that_keeps_the_failures_pictures(tmp_path, visit):

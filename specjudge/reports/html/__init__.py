@@ -23,8 +23,8 @@ _RESULT_NAMES = {
 }  # fmt: skip
 
 
-def render(run: Run, background: summary.Background, folder: Path) -> str:
-    """`folder` is where the file will be: links to evidence are relative to it."""
+def render(run: Run, background: summary.Background, folder: Path | None) -> str:
+    """`folder` is where the file will be: links to evidence are relative to it. None leaves them out."""
     style, script = _asset("page.css") + _asset("check.css"), _asset("report.js")
     environment = Environment(
         loader=PackageLoader(__name__, "."),

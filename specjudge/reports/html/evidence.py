@@ -29,8 +29,8 @@ class Picture:
 class Evidence:
     """Pictures are held up to a size, and those of failures first. Paths are relative to the project."""
 
-    def __init__(self, run: Run, background: Background, report_folder: Path) -> None:
-        self._root, self._report_folder = background.root, report_folder.resolve()
+    def __init__(self, run: Run, background: Background, report_folder: Path | None) -> None:
+        self._root, self._report_folder = background.root, report_folder.resolve() if report_folder else None
         self._kept: dict[str, frozenset[str]] = {}
         self._pictures: dict[str, Picture] = {}
         unsettled: list[str | None] = []
@@ -46,7 +46,7 @@ class Evidence:
 
     def link(self, path: str | None) -> str | None:
         """None for a file that is gone."""
-        if not path or not self._is_kept(path):
+        if not (path and self._report_folder and self._is_kept(path)):
             return None
         try:
             return "./" + quote(os.fsencode(Path(os.path.relpath(self._root / path, self._report_folder)).as_posix()))

@@ -59,8 +59,17 @@ def _of_step(item: PlanItem, seen: list[Observation], verdict: Verdict) -> tuple
         return "missed", "could not be done"
     gap = "gap" * isinstance(item, Gap)
     if not (steps := [step for step in verdict.steps if step.item == item.id]):
-        return "unreached", gap or "not reached"
-    return ("done", gap) if any(not step.note for step in steps) else ("unsure", "not carried out")
+        # A gap that only works out a value leaves no step behind.
+        return "done" if gap and _went_past(item, verdict) else "unreached", gap or "not reached"
+    is_done = any(step.by != "harness" and not step.note for step in steps)
+    return ("done", gap) if is_done else ("unsure", "not carried out")
+
+
+def _went_past(item: PlanItem, verdict: Verdict) -> bool:
+    """Clean-up runs wherever the test stopped, so it says nothing of how far the test got."""
+    reached = {step.item for step in verdict.steps} | {seen.clause for seen in verdict.observations}
+    later = verdict.plan.items[verdict.plan.items.index(item) + 1 :]
+    return any(one.id in reached and (one.phase != "after" or item.phase == "after") for one in later)
 
 
 def compared(seen: Observation) -> tuple[Pieces, Pieces]:
