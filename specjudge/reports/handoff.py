@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from specjudge.domain.check import Policy
 from specjudge.domain.plan import Gap, Plan
 from specjudge.domain.urls import origin
 from specjudge.domain.verdict import Cause, Observation, Page, Result, Run, Verdict, label
@@ -61,7 +62,7 @@ _LIKE_INSTRUCTIONS = re.compile(
     re.I,
 )
 _ZERO_WIDTH = re.compile("[\u00ad\u200b-\u200f\u2060-\u2064\ufeff]")
-_STATIC_FILE = re.compile(r"\.(?:css|png|jpe?g|gif|svg|webp|avif|ico|woff2?|ttf|map)(?:\?\S*)? ->")
+_STATIC_FILE = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|avif|ico|woff2?|ttf|map)(?:\?\S*)? ->")
 _MOST_QUOTED, _MOST_VALUE, _MOST_ROWS, _MOST_EXCERPTS, _SNAPSHOT_LINES = 6_000, 1_200, 20, 6, 36
 
 
@@ -128,9 +129,11 @@ class Handoff:
         command = ["specjudge", "nightly", "--page", page.name, "--base-url", self._redactor.text(site)]
         command += ["--scenario", *scenarios] * (len(scenarios) == 1)
         status = "not tested" if page.quarantined else label(page.status, page.cause)
+        writes = any(v.check.policy is Policy.SAFE_INTERACTION and v.result is not Result.SKIP for v in page.verdicts)
+        again = f"To judge it again{', which writes to the site' * writes}: {inline(shlex.join(command), 600)}"
         return [
             f"## Page {inline(page.name, 100)}: {status}",
-            f"On {self._inline(site)}: {', '.join(tally)}. To judge it again: {inline(shlex.join(command), 600)}",
+            f"On {self._inline(site)}: {', '.join(tally)}. {again}",
         ]
 
     def _check(self, stored: Verdict, *, brief: bool = False) -> str:
@@ -154,7 +157,7 @@ class Handoff:
         miss = verdict.first_miss
         if miss and verdict.result.is_unsettled and verdict.cause is not Cause.ENVIRONMENT_DEFECT:
             where = next((f"{item.file}:{item.line}" for item in verdict.plan.items if item.id == miss.clause), "")
-            rows = [("expected", _expected(miss)), ("actual", miss.actual), ("on", miss.url), ("spec line", where)]
+            rows = [*_miss_rows(verdict, miss), ("on", miss.url), ("spec line", where)]
             rows += [("basis", _BASES.get(miss.basis, "")), ("opinion", miss.opinion)]
             why = why.split(f"({where}).", 1)[-1].strip()  # its first sentence says what the rows do
         return _quote(_table([*rows, ("why", why)], most))
@@ -171,7 +174,7 @@ class Handoff:
             self._titled("Console errors", errors),
             f"There was no {absent}." * bool(absent and verdict.steps),
             self._titled("Blocked by specjudge's guard", _capped([one_line(line, 400) for line in blocked])),
-            self._titled("Scripts and data that the page asked its site for", self._requests(verdict)),
+            self._titled("Data, scripts and styles that the page asked its site for", self._requests(verdict)),
         ]
 
     def _opinions(self, verdict: Verdict) -> list[str]:
@@ -245,18 +248,17 @@ class Handoff:
             line for line in self._read(verdict, "network.txt") if " -> " in line and not _STATIC_FILE.search(line)
         ]
         own = [one_line(line.replace(f" {site}/", " /", 1), 200) for line in lines if f" {site}/" in line]
-        scripts_last = sorted(dict.fromkeys(own), key=lambda line: bool(re.search(r"\.m?js\b", line)))
-        return _capped(scripts_last)
+        data_first = sorted(dict.fromkeys(own), key=lambda line: bool(re.search(r"\.(?:m?js|css)\b", line)))
+        return _capped(data_first)
 
     def _surroundings(self, verdict: Verdict) -> str:
-        lines = [re.sub(r" \[(?:ref|cursor)=\w+\]", "", line)[:300] for line in self._read(verdict, "snapshot.yml")]
-        lines = [line for line in lines if line.strip() not in ("- generic:", "- rowgroup:")]
+        lines = _without_wrappers(self._read(verdict, "snapshot.yml"))
         miss = verdict.first_miss
         clues = re.findall(r'"([^"\\]{2,60})', f"{miss.actual} {miss.expected} {miss.locator}") if miss else []
-        found = (index for clue in clues[:20] for index, line in enumerate(lines) if clue in line)
         main = next((index for index, line in enumerate(lines) if line.lstrip().startswith("- main")), 0)
-        centre = next(found, None)
-        start = main if centre is None else max(centre - _SNAPSHOT_LINES * 2 // 3, main if main <= centre else 0)
+        from_main = [*range(main, len(lines)), *range(main)]
+        centre = next((index for clue in clues[:20] for index in from_main if clue in lines[index]), main)
+        start = max(centre - _SNAPSHOT_LINES * 2 // 3, main if main <= centre else 0)
         return textwrap.dedent("\n".join(lines[start : start + _SNAPSHOT_LINES]))
 
     def _inline(self, text: str, most: int = 300) -> str:
@@ -308,16 +310,43 @@ def _without_repeated_outages(verdicts: list[Verdict]) -> list[Verdict]:
     return [v for v in verdicts if v.cause is not Cause.ENVIRONMENT_DEFECT or first[v.detail] is v]
 
 
+def _without_wrappers(snapshot: list[str]) -> list[str]:
+    """A snapshot without its refs, and without the nodes that say nothing."""
+    lines, dropped = [], list[int]()
+    for line in snapshot:
+        node = re.sub(r" \[(?:ref|cursor)=\w+\]", "", line.strip())
+        depth = len(line) - len(line.lstrip())
+        dropped = [outer for outer in dropped if outer < depth]
+        if node in ("- generic:", "- rowgroup:"):
+            dropped.append(depth)
+        else:
+            lines.append(" " * (depth - 2 * len(dropped)) + node[:300])
+    return lines
+
+
+def _miss_rows(verdict: Verdict, miss: Observation) -> list[tuple[str, str]]:
+    if not any(item.id == miss.clause and item.kind == "step" for item in verdict.plan.items):
+        return [("expected", _expected(miss)), ("actual", miss.actual)]
+    # A control that isn't there is mostly the fault of the step before.
+    before = [step.text for step in verdict.steps[: miss.after_step] if step.item != miss.clause]
+    return [
+        ("expected", f"this step can be carried out: {_expected(miss)}"),
+        ("actual", f"it can't: {miss.actual}"),
+        ("after", before[-1] if before else ""),
+    ]
+
+
 def _expected(seen: Observation) -> str:
     return seen.expected if seen.locator in seen.expected else f"{seen.locator} {seen.expected}"
 
 
 def _timeline(verdict: Verdict) -> str:
-    lines = []
+    lines, clean_up = [], {item.id for item in verdict.plan.items if item.phase == "after"}
     for count in range(len(verdict.steps) + 1):
         if count:
             step = verdict.steps[count - 1]
-            lines.append(_hanging(f"{count}. ", step.text + f" ({step.note})" * bool(step.note), 400))
+            notes = " (clean-up)" * (step.item in clean_up) + f" ({step.note})" * bool(step.note)
+            lines.append(_hanging(f"{count}. ", step.text + notes, 400))
         for seen in verdict.observations:
             if min(seen.after_step, len(verdict.steps)) == count:
                 state = {True: "held", False: "DID NOT HOLD", None: "COULD NOT TELL"}[seen.held]

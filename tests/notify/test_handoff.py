@@ -3,7 +3,7 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from specjudge.domain.verdict import Call, Diagnosis, Review
+from specjudge.domain.verdict import Call, Diagnosis, Done, Review
 from specjudge.redaction import Redactor
 from specjudge.reports.fences import fenced, inline
 from specjudge.reports.handoff import Handoff, size
@@ -33,9 +33,13 @@ def test_quoted_text_comes_back_whole_as_one_piece_of_code(text):
 
 def test_a_failure_comes_with_all_that_is_known_of_it(nights):
     folder = ".specjudge/runs/night-3/evidence/billing-total"
-    tree = [f"- link {n} [ref=e{n}]" for n in range(90)] + ['- rowheader "Total due" [ref=e91]', '- cell "$116.00"']
+    tree = [f"- link {n} [ref=e{n}]" for n in range(90)] + [
+        "- generic [ref=e90]:",
+        '  - rowheader "Total due"',
+        '- cell "$116.00"',
+    ]
     nights.write(f"{folder}/snapshot.yml", "\n".join(tree))
-    nights.write(f"{folder}/network.txt", f"GET {SITE}/a.css -> 200\nGET {SITE}/api/due -> 200\nGET https://ads.test/ -> 200\n")  # fmt: skip
+    nights.write(f"{folder}/network.txt", f"GET {SITE}/a.png -> 200\nGET {SITE}/api/due -> 200\nGET https://ads.test/ -> 200\n")  # fmt: skip
     nights.store(passing("total"), build="4.1")
     nights.store(failing("total"), build="4.2")
     full = failing(
@@ -71,6 +75,12 @@ def test_a_failure_comes_with_all_that_is_known_of_it(nights):
     ):
         assert expected in text
     assert "`plan`" not in text and "seats" not in text and "link 1\n" not in text and CAUTION not in text
+
+
+def test_a_step_that_cannot_be_carried_out_points_to_the_step_before(nights):
+    steps = (Done(item="s0", text="click New project", by="spec"), Done(item="s1", text="fill Name", by="spec"))
+    verdict = failing("creates", clause="s1", actual="hidden").model_copy(update={"steps": steps})
+    assert "actual:    it can't: hidden\nafter:     click New project\n" in handoff_of(nights, verdict)
 
 
 def test_all_checks_and_out(nights):

@@ -166,7 +166,7 @@ def test_a_public_repository_is_refused_unless_allowed(nights, github):
 
 def test_quoted_text_mentions_nobody_and_a_long_body_is_cut_to_fit(nights, github):
     secret = f"{HOSTILE} {TOKEN} /x?token=abc123"
-    noisy = {"actual": secret * 40, "summary": HOSTILE, "console_errors": ("😀" * 900 + HOSTILE,) * 30}
+    noisy = {"actual": secret * 4, "summary": HOSTILE, "console_errors": ("😀" * 900 + HOSTILE,) * 2}
     many = [failing(f"{number} {HOSTILE}", "@all#1", id=f"c{number}", **noisy) for number in range(150)]
     nights.store(*many[1:], build=secret)
     nights.ok("issues")

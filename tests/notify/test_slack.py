@@ -2,8 +2,10 @@
 
 import pytest
 
-from specjudge.domain.errors import Exit
+from specjudge.domain.errors import Exit, UnusableError
 from specjudge.domain.verdict import Problem, Review
+from specjudge.notify.slack import post
+from specjudge.redaction import Redactor
 from tests.notify.nights import HOSTILE, SITE, Nights, failing, over_budget, passing, skipped, unreachable, unsure
 from tests.support.slack import SECRET, Slack, lines, live_markup, plain
 
@@ -120,12 +122,13 @@ def test_a_429_is_waited_for(nights, slack):
         ([None], "can't be reached"),
     ],
 )
-def test_a_refusal_is_exit_3_and_is_not_sent_again(nights, slack, answers, said):
+def test_a_refusal_is_named_and_is_not_sent_again(slack, monkeypatch, answers, said):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
     slack.answers = list(answers)
-    nights.store(failing("total"))
-    outcome = nights.run("slack")
-    assert (outcome.code, len(slack.hits)) == (3, len(answers))
-    assert said in outcome.stderr and SECRET not in outcome.stderr
+    with pytest.raises(UnusableError) as refusal:
+        post(slack.env["SLACK_WEBHOOK_URL"], {"text": "A digest"}, Redactor())
+    assert len(slack.hits) == len(answers)
+    assert said in str(refusal.value) and SECRET not in str(refusal.value)
 
 
 def test_a_webhook_that_is_gone_is_not_printed(tmp_path):
