@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlsplit
 
@@ -215,7 +215,7 @@ def _without_stumps(text: str, secret: str) -> str:
     """Previews and generated locators cut long texts short, which leaves the start of a secret."""
 
     def mask(match: re.Match[str]) -> str:
-        length = len(commonprefix([match[0], secret]))
+        length = sum(takewhile(bool, map(str.__eq__, match[0], secret)))
         return MASK + match[0][length:] if match[0][length:].startswith(("…", "...", '"', '\\"', "'")) else match[0]
 
     return re.sub(rf"{re.escape(secret[:_STUMP])}[^…\"'\s]*[…\"']?", mask, text)

@@ -60,7 +60,7 @@ class Tool:
 def _plain(schema: Any) -> Any:
     """Without the titles and empty defaults that only cost tokens."""
     if isinstance(schema, dict):
-        noise = {key for key in ("title", "default") if not isinstance(schema.get(key), dict)}
+        noise = {key for key in ("title", "default") if not isinstance(schema.get(key), dict) or not schema[key]}
         return {key: _plain(value) for key, value in schema.items() if key not in noise}
     return [_plain(item) for item in schema] if isinstance(schema, list) else schema
 

@@ -2,18 +2,22 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from specjudge.browser.visit import Survey, Visit
+from specjudge.browser.chromium import Chromium, quietly
+from specjudge.browser.fence import Fence
+from specjudge.browser.visit import Setting, Visit, open_visit
 from specjudge.config import read_text
 from specjudge.domain.errors import UnusableError, UsageError
 from specjudge.domain.urls import origin
-from specjudge.redaction import is_credential
+from specjudge.redaction import Redactor, is_credential
 from specjudge.store.files import write
 
 State = dict[str, Any]
@@ -71,50 +75,79 @@ def save_state(path: Path, state: State) -> None:
 
 
 class Account:
-    """One session, shared by the checks that use it."""
+    """One session, shared by the checks that use it. Only renewed credentials pass from one check to the next."""
 
     def __init__(self, state: State | None, path: Path | None = None) -> None:
         self.state = state
+        self.renewals = 0
         self._path = path
-        self._is_stable = not (state and (state["cookies"] or state["origins"]))
-        self._rotated = False
+        self._is_stable = not state
         self._alone = asyncio.Lock()
+        # Each open visit: the session's values as last seen in it, and whether it still has this session.
+        self._open: dict[Visit, tuple[State, Callable[[Visit], bool]]] = {}
 
     @asynccontextmanager
-    async def turn(self) -> AsyncIterator[State | None]:
+    async def visit(
+        self, chromium: Chromium, fence: Fence, setting: Setting, has_session: Callable[[Visit], bool]
+    ) -> AsyncIterator[Visit]:
+        async with self._turn():
+            await self.catch_up()
+            state = deepcopy(self.state)
+            async with open_visit(chromium, fence, replace(setting, state=state)) as visit:
+                if state:
+                    self._open[visit] = (state, has_session)
+                try:
+                    yield visit
+                finally:  # also when interrupted: a renewal that is lost takes the session with it
+                    await quietly(self._follow(visit), 5)
+                    self._open.pop(visit, None)
+                    self._is_stable = not self.renewals
+
+    @asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
         """Checks take turns until one has shown that the site leaves the session as it is."""
         if not self._is_stable:
             async with self._alone:
                 if not self._is_stable:
-                    yield self.state
+                    yield
                     return
-        yield self.state
+        yield
 
-    async def follow(self, visit: Visit, survey: Survey | None) -> None:
-        """Adopt credentials that the site renewed. Nothing else passes from one check to the next."""
-        if not self.state:
+    async def catch_up(self) -> None:
+        """A check that is still running may have renewed the session."""
+        for visit in list(self._open):
+            await quietly(self._follow(visit), 2)
+
+    async def _follow(self, visit: Visit) -> None:
+        if visit not in self._open or not self.state:
             return
-        cookies = await visit.attempt(visit.context.cookies(), 5)
-        now = {(cookie["name"], cookie["domain"], cookie["path"]): cookie for cookie in cookies}
-        pairs: list[tuple[Any, Any]] = [
-            (old, now.get((old["name"], old["domain"], old["path"]))) for old in self.state["cookies"]
-        ]
-        stored = {name: {"value": value} for name, value in survey.local} if survey else {}
-        for saved in self.state["origins"]:
-            if origin(saved["origin"]) == origin(visit.page.url):
-                pairs += [(old, stored.get(old["name"])) for old in saved["localStorage"]]
-        for old, new in pairs:
-            if new and new["value"] != old["value"] and _carries_session(old["name"], new):
-                old.update({key: new[key] for key in ("value", "expires") if key in new})
-                self._rotated = True
-        self._is_stable = not self._rotated
+        seen, has_session = self._open[visit]
+        if not has_session(visit):
+            return
+        now = {(one["name"], one["domain"], one["path"]): one for one in await visit.context.cookies()}
+        for mine, shared in zip(seen["cookies"], self.state["cookies"], strict=True):
+            self._adopt(mine, shared, now.get((mine["name"], mine["domain"], mine["path"])))
+        for place, saved in zip(seen["origins"], self.state["origins"], strict=True):
+            if origin(place["origin"]) == origin(visit.page.url) and place["localStorage"]:
+                stored = dict(await visit.page.evaluate("Object.entries(localStorage)"))
+                for mine, shared in zip(place["localStorage"], saved["localStorage"], strict=True):
+                    self._adopt(mine, shared, {"value": stored[mine["name"]]} if mine["name"] in stored else None)
+
+    def _adopt(self, mine: dict[str, Any], shared: dict[str, Any], now: Any) -> None:
+        if now and now["value"] != mine["value"] and _carries_session(mine["name"], now):
+            for entry in (mine, shared):
+                entry.update({key: now[key] for key in ("value", "expires") if key in now})
+            self.renewals, self._is_stable = self.renewals + 1, False
 
     def save(self) -> None:
         """Once the site has rotated a session, the saved one is spent."""
-        if self._rotated and self._path and self.state:
+        if self.renewals and self._path and self.state:
             save_state(self._path, self.state)
 
 
 def _carries_session(name: str, entry: dict[str, Any]) -> bool:
     is_analytics = name.startswith(("_ga", "_gid", "_hj", "_fbp", "ph_", "mp_", "AMP_", "ajs_", "_dd_"))
-    return not is_analytics and is_credential(name, entry["value"], http_only=entry.get("httpOnly", False))
+    holds_token = Redactor().text(entry["value"]) != entry["value"]  # a JSON entry with a token inside
+    return not is_analytics and (
+        holds_token or is_credential(name, entry["value"], http_only=entry.get("httpOnly", False))
+    )

@@ -18,6 +18,7 @@ from specjudge.browser.locators import native
 from specjudge.browser.visit import CALM_SECONDS, Visit
 from specjudge.domain.urls import origin, rebase
 from specjudge.domain.vocabulary import Action, Locator
+from specjudge.redaction import is_credential
 
 _CONTROL = script("control")
 _ON_ELEMENT = {
@@ -29,7 +30,10 @@ _READERS = {
     "text": "text_content", "inner_text": "inner_text", "value": "input_value", "attribute": "get_attribute",
     "enabled": "is_enabled", "checked": "is_checked",
 }  # fmt: skip
-_BOX = {"left": "x", "top": "y", "width": "width", "height": "height"}
+_BOX = {
+    "left": ("x",), "right": ("x", "width"), "width": ("width",),
+    "top": ("y",), "bottom": ("y", "height"), "height": ("height",),
+}  # fmt: skip
 _LONGEST_WAIT_SECONDS = 30
 _GRACE_SECONDS = 3  # for Playwright to report its own time-out, which says more than ours
 
@@ -66,7 +70,12 @@ async def perform(visit: Visit, action: Action) -> Any:
             await _switch_tab(visit, int(values[0]), seconds)
         case "capture":
             await visit.traffic.quiet(visit.setting.expect_seconds, CALM_SECONDS)
-            return await read(visit, action.locator, *map(str, values), seconds=seconds)
+            value = await read(visit, action.locator, *map(str, values), seconds=seconds)
+            if "extract" not in options:
+                return value
+            await visit.survey()  # a part of a secret would get past the redactor, so it goes first
+            found = options["extract"].search(visit.redactor.text(str(value)))
+            return found[min(1, found.re.groups)] if found else None
         case _:
             await _operate(visit, action, values, options, seconds)
     return None
@@ -189,7 +198,10 @@ async def control_at(visit: Visit, locator: Locator | None, seconds: float) -> d
 async def _operate(visit: Visit, action: Action, values: list[Any], options: dict[str, Any], seconds: float) -> None:
     files = _declared(visit, values) if action.kind == "upload" else []
     try:
-        if action.kind in ("fill", "type") and (await control_at(visit, action.locator, seconds))["is_password"]:
+        if (
+            action.kind in ("fill", "type", "insert")
+            and (await control_at(visit, action.locator, seconds))["is_password"]
+        ):
             visit.redactor.learn_password(str(values[0]))
         if action.interacts:
             visit.fence.interacting = True
@@ -200,7 +212,7 @@ async def _operate(visit: Visit, action: Action, values: list[Any], options: dic
         elif action.kind == "scroll":
             work = visit.page.mouse.wheel(0, int(values[0]))
         else:
-            work = getattr(visit.page.keyboard, action.kind)(str(values[0]), **options)
+            work = getattr(visit.page.keyboard, action.kind.replace("insert", "insert_text"))(str(values[0]), **options)
         await visit.attempt(work, seconds + _GRACE_SECONDS)
     except Missed as error:
         if not action.locator or not str(error).startswith("Timeout"):
@@ -221,6 +233,15 @@ async def _on_element(visit: Visit, action: Action, values: list[Any], options: 
         case "drag":
             assert action.target
             await live.drag_to(visit.live(action.target), **options)
+        case "mouse_down" | "mouse_up":
+            await getattr(visit.page.mouse, action.kind.removeprefix("mouse_"))()
+        case "mouse_move":
+            if not (box := await live.bounding_box(**options)):
+                raise Missed("hidden")
+            right, down = values or (0, 0)
+            await visit.page.mouse.move(
+                box["x"] + box["width"] / 2 + right, box["y"] + box["height"] / 2 + down, steps=20
+            )
         case "wait_for":
             await live.wait_for(state=values[0] if values else "visible", **options)
         case _:
@@ -272,12 +293,21 @@ async def read(visit: Visit, locator: Locator | None, reading: str, argument: st
         return calls[-1].status
     if reading == "title":
         return await visit.attempt(visit.page.title(), seconds)
+    if reading == "storage":
+        stored = visit.page.evaluate("key => localStorage.getItem(key) ?? sessionStorage.getItem(key)", argument)
+        if is_credential(argument, value := await visit.attempt(stored, seconds) or ""):
+            raise Unsupported("That entry is a credential.")
+        return value
     if not locator:
         raise Unsupported(f"Reading {reading} needs an element.")
     live = visit.live(locator)
     work: Any
     if reading in ("count", "visible", "texts"):
         work = {"count": live.count, "visible": live.is_visible, "texts": live.all_text_contents}[reading]()
+    elif reading == "css":
+        work = live.evaluate(
+            "(element, name) => getComputedStyle(element).getPropertyValue(name)", argument, timeout=seconds * 1000
+        )
     elif reading in _BOX:
         work = live.bounding_box(timeout=seconds * 1000)
     else:
@@ -286,4 +316,4 @@ async def read(visit: Visit, locator: Locator | None, reading: str, argument: st
         value = await visit.attempt(work, seconds + _GRACE_SECONDS)
     except Missed as error:
         raise Missed(await describe_state(visit, live, otherwise=str(error))) from None
-    return value[_BOX[reading]] if reading in _BOX and value else value
+    return round(sum(value[side] for side in _BOX[reading]), 2) if reading in _BOX and value else value

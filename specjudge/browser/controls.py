@@ -14,7 +14,8 @@ from specjudge.domain.vocabulary import Locator
 _MOST_CONTROLS = 150
 _ROLES = "button|link|textbox|searchbox|combobox|listbox|checkbox|radio|switch|slider|spinbutton|tab|menuitem"
 _CONTROL = re.compile(rf"""^ *- '?({_ROLES})\b(?: ("(?:[^"\\]|\\.)*"))?.*?\[ref=(\w+)\]""", re.M)
-_MARK = """all => all.forEach((element) => (window.__reached ??= new WeakSet())
+# A locator that matches several elements here is meant for another state of the page.
+_MARK = """all => all.length === 1 && all.forEach((element) => (window.__reached ??= new WeakSet())
   .add(element.control ?? element.closest('a, button, [role=button], [role=tab]') ?? element))"""
 _FACTS = """element => ({
   touched: Boolean(window.__reached?.has(element)),

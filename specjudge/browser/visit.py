@@ -40,6 +40,7 @@ class Setting:
     navigation_seconds: float = 30
     trace: bool = True
     video: bool = False
+    holdable: bool = False  # the walk may have to wait for a model
 
 
 @dataclass(frozen=True)
@@ -134,6 +135,11 @@ class Visit:
     async def main_survey(self) -> Survey | None:
         return (await self.survey()).get(self.page.main_frame)
 
+    async def hold_timers(self, hold: bool) -> None:
+        """Keep the page as it is while the model thinks. See scripts/holdable.js."""
+        with suppress(Missed):
+            await self.attempt(self.page.evaluate("hold => window[Symbol.for('specjudge.hold')]?.(hold)", hold), 2)
+
     async def drain(self) -> None:
         """Let the writes that the last interaction set off reach the guard, and be answered."""
         if self.fence.interacting:
@@ -192,6 +198,8 @@ async def open_visit(chromium: Chromium, fence: Fence, setting: Setting) -> Asyn
     try:
         async with chromium.context(fence, **{name: value for name, value in options.items() if value}) as context:
             visit = Visit(chromium, context, fence, setting)
+            if setting.holdable:
+                await context.add_init_script(script("holdable"))
             if setting.trace:
                 await context.tracing.start(snapshots=True, screenshots=False, sources=False)
             await visit.use_tab(await context.new_page())

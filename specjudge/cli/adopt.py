@@ -113,7 +113,7 @@ def lint(config_path: Path | None, against: str | None, as_json: bool) -> None:
             counted(report.tests, "test"),
         )
     levels = ["error" if finding.is_error else "warning" for finding in found]
-    findings = list(zip(found, levels, strict=True))
+    findings: list[tuple[Any, str]] = list(zip(found, levels, strict=True))
     if as_json:
         listed = [finding.model_dump() | {"level": level} for finding, level in findings]
         print_json({"schema": SCHEMA, **more, "findings": listed, "unread": unread})

@@ -90,8 +90,8 @@ def nightly(**flags: Any) -> None:
     if flags["shard"] and (flags["with_slack"] or flags["with_issues"]):
         warn("A shard sends nothing: give --with-slack and --with-issues to `specjudge merge`.")
         flags |= {"with_slack": False, "with_issues": False}
-    require_credentials(flags)
     config = suite.config
+    require_credentials(flags, config)
     diagnoses = config.diagnose.nightly and chosen_backend(config.agent) != "none"
     if diagnoses:
         sources_of(config)  # a wrong folder is better found before the run than after it
@@ -126,7 +126,7 @@ def merge(folders: tuple[Path, ...], **flags: Any) -> None:
     from specjudge.pipeline.merging import merge_shards
 
     config = load_config(flags["config_path"])
-    require_credentials(flags)
+    require_credentials(flags, config)
     _conclude(merge_shards(config, folders), config, flags)
 
 

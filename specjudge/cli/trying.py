@@ -48,7 +48,7 @@ def demo(keep: bool, out: Path | None, serve: bool, as_json: bool) -> None:
             run = run_night(selected_suite(config, redactor, emit), Options(), emit)
         present(run, config, as_json)
         report = (root if kept else Path(tempfile.mkdtemp(prefix="specjudge-report-"))) / "report.html"
-        write_html(run, config, report)
+        write_html(run, config, report, links=bool(kept))
         caught = {page.name for page in run.pages if page.status is Result.FAIL} == {"billing"}
         if not (caught and run.exit is Exit.FAILED and {verdict.result for verdict in run.verdicts} == set(Result)):
             warn("Error: the demo did not go as intended. Run `specjudge doctor`.")

@@ -56,6 +56,11 @@ class Observation(Record):
     picture: str = ""  # a file among the verdict's evidence
     after_step: int = 0  # how many steps had been carried out
 
+    @property
+    def claim(self) -> str:
+        """What was expected, of what."""
+        return self.expected if self.locator in self.expected else f"{self.locator} {self.expected}"
+
 
 class Done(Record):
     """A step as it was carried out, or passed over."""

@@ -90,20 +90,21 @@ class Locator(Record):
 
 Reading = Literal[
     "text", "inner_text", "texts", "count", "value", "attribute", "visible", "enabled", "checked",
-    "left", "top", "width", "height", "url", "title", "status",
+    "left", "top", "right", "bottom", "width", "height", "css", "url", "title", "status", "storage",
 ]  # fmt: skip
 
 ActionKind = Literal[
     "goto", "reload", "back", "forward",
-    "click", "dblclick", "fill", "clear", "type", "press", "check", "uncheck", "select", "upload", "drag",
-    "hover", "focus", "blur", "scroll",
+    "click", "dblclick", "fill", "clear", "type", "insert", "press", "check", "uncheck", "select", "upload", "drag",
+    "mouse_down", "mouse_up", "mouse_move", "hover", "focus", "blur", "scroll",
     "wait", "wait_for", "wait_load", "wait_url", "watch", "await_watched",
     "viewport", "dialogs", "switch_tab", "capture",
 ]  # fmt: skip
 
-INTERACTIONS = frozenset[ActionKind](
-    {"click", "dblclick", "fill", "clear", "type", "press", "check", "uncheck", "select", "upload", "drag"}
-)
+INTERACTIONS = frozenset[ActionKind]({
+    "click", "dblclick", "fill", "clear", "type", "insert", "press", "check", "uncheck", "select", "upload", "drag",
+    "mouse_down", "mouse_up",
+})  # fmt: skip
 
 
 class Action(Record):
@@ -114,11 +115,14 @@ class Action(Record):
     upload: file paths as the spec has them.          drag: nothing; `target` is where to drop.
     wait: milliseconds.                               wait_for, wait_load: the state.
     wait_url: a glob or Pattern.                      viewport: width, height.
+    insert: text for the focused element, with no key events.
+    mouse_move: pixels right and down from the element's middle.
     dialogs: "accept" or "dismiss", then any prompt text; option `once`.
     switch_tab: the tab's index, -1 for the newest (waits for one to open).
     watch: "response", "request" or "download", then for the first two a glob or Pattern for the URL; options
         `method`, `status`, `ok`. Starts listening under `name`; `await_watched` waits for that name.
-    capture: a Reading, then for "attribute" its name. Keeps the value under `name`.
+    capture: a Reading, then any argument, such as the attribute's name. Keeps the value under `name`; with the
+        option `extract`, a Pattern, only its first group.
     """
 
     kind: ActionKind
@@ -133,7 +137,7 @@ class Action(Record):
         return self.kind in INTERACTIONS
 
     def __str__(self) -> str:
-        words = [self.kind.replace("_", " "), str(self.locator or ""), _arguments(list(self.values), {})]
+        words = [self.kind.replace("_", " "), str(self.locator or ""), _arguments(list(self.values), self.options)]
         words += [f"to {self.target}" if self.target else "", f"as {placeholder(self.name)}" if self.name else ""]
         return " ".join(filter(None, words))
 

@@ -22,7 +22,7 @@ def step_line(step: Done) -> str:
 def observation_line(seen: Observation, longest: int = _LONGEST_ACTUAL) -> str:
     state = {True: "held", False: "DID NOT HOLD", None: "could not be told"}[seen.held]
     actual = seen.actual if len(seen.actual) <= longest else f"{seen.actual[:longest]} …"
-    return f"{seen.clause} {state} ({seen.basis}): {seen.locator} {seen.expected}; found: {actual}"
+    return f"{seen.clause} {state} ({seen.basis}): {seen.claim}; found: {actual}"
 
 
 def timeline(
@@ -73,7 +73,11 @@ class Progress:
                 return f"The plan can't go on. {walk.trouble.detail} Call submit."
             if any(seen.held is False and seen.basis != "example" for seen in walk.observations):
                 return "That miss stands, so this check can't pass. Work out whose fault it is, and call submit."
-            if walk.stopped or walk.visit.fence.tripped.is_set():
+            if walk.visit.fence.tripped.is_set():
+                return (
+                    "The check stops at that block, whose effects are not the site's fault. Submit on what came before."
+                )
+            if walk.stopped:
                 return "The check stops here, before it would write. Judge what was reached, and call submit."
             return "The plan is complete. Call submit."
         if walk.loop_start is not None:
@@ -97,8 +101,9 @@ class Progress:
             lacks.append("the `reading` (and `element`) that gives the value")
         return f" with {' and '.join(lacks)}" if lacks else ""
 
-    @staticmethod
-    def _for_gap(gap: Gap) -> str:
+    def _for_gap(self, gap: Gap) -> str:
+        if self._guide.done_here:
+            return "If it is now carried out, call next."
         return {
             "act": "Carry it out with act, then call next.",
             "script": "Imitate it with act or capture, then call next. If it can't be imitated, call skip.",
@@ -106,7 +111,8 @@ class Progress:
 
     def _for_step(self, step: Step) -> str:
         if not self._walk.stuck:
-            return f"Call next{self._lacks(step.action)}, and the harness runs it."
+            glob = " The URL is a glob, such as **/api/items*." * (step.action.kind in ("watch", "wait_url"))
+            return f"Call next{self._lacks(step.action)}, and the harness runs it.{glob}"
         if self._walk.plan.examples:
             return "It names mock data. Do the same to the site's real data with act, then call next."
         return "It failed. If an earlier gap left the page in the wrong state, mend that and call next; else submit."
@@ -114,7 +120,9 @@ class Progress:
     def _for_clause(self, clause: Clause) -> str:
         if self._walk.plan.examples:
             return "Settle its intent on the real data: expect with your own matcher, or opine."
-        opinion = " If no matcher can measure it, opine." * may_be_judged(clause, self._walk.plan)
+        opinion = " Your own matcher may take the plan's place. If none can measure it, opine." * may_be_judged(
+            clause, self._walk.plan
+        )
         if clause.expectation:
             return f"Call expect{self._lacks(clause.expectation)}.{opinion}"
         literals = f" It must cover {left}." if (left := self._guide.literals_left(clause)) else ""

@@ -36,7 +36,11 @@ async def consult(guide: Guide, agent: Agent, allowance: Allowance, notes: str) 
 
     tools = Toolbox(guide, eyes, progress).tools()
     task = Task(instructions("judge"), [await progress.opening(notes)], Answer, walk.visit.redactor, tools, vet)
-    answer = await ask(agent, task, allowance)
+    await walk.visit.hold_timers(True)
+    try:
+        answer = await ask(agent, task, allowance)
+    finally:
+        await walk.visit.hold_timers(False)
     result, cause = Result(answer.result), Cause(answer.cause)
     if result is Result.PASS or cause is Cause.NONE:
         cause = {Result.PASS: Cause.NONE, Result.FAIL: Cause.PRODUCT_DEFECT}.get(result, Cause.HARNESS_DEFECT)

@@ -120,9 +120,11 @@ def blocked_step(facts: Facts, ruling: Ruling) -> Ruling | None:
         return unsure(
             Cause.SPEC_GAP, f"The spec accepts the {blocked.request}, which takes the policy safe-interaction."
         )
-    detail = f"A step tried to write under {policy}: {blocked.request} was blocked.{allow}"
+    advice = "If the test is meant to write, mark it safe-interaction." + allow.replace("To allow it", "Otherwise")
     return Ruling(
-        Result.FAIL, Cause.HARNESS_DEFECT, f"{detail} If the test is meant to write, mark it safe-interaction."
+        Result.FAIL,
+        Cause.HARNESS_DEFECT,
+        f"A step tried to write under {policy}: {blocked.request} was blocked. {advice}",
     )
 
 

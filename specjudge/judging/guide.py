@@ -14,9 +14,10 @@ from specjudge.domain.vocabulary import Action, Expectation, Locator, Pattern, p
 from specjudge.judging.risk import risk_of
 from specjudge.judging.values import as_text, fill, unfill
 from specjudge.judging.walk import Walk
+from specjudge.planning.wording import is_off_the_page, may_be_judged
 
 T = TypeVar("T", Action, Expectation)
-_DRIVES = re.compile(r"click|fill|press|\btype\b|check|select|goto|drag|submit|upload|InputFiles|\btap\b", re.I)
+_DRIVES = re.compile(r"click|fill|press|\btype\b|check|select|goto|drag|mouse|submit|upload|InputFiles|\btap\b", re.I)
 _PASSIVE = ("scroll", "wait", "capture")
 _LONGEST_SHOWN = 4_000
 _CONTROL_SECONDS = 2
@@ -26,7 +27,7 @@ class Guide:
     def __init__(self, walk: Walk, by: Literal["agent", "replay"]) -> None:
         self.walk, self.by = walk, by
         self.moves: list[Move] = []
-        self._done_here: list[Action] = []  # at the current item
+        self.done_here: list[Action] = []  # at the current item
         self._here = -1
         self._supplied: dict[str, int] = {}  # each value that was supplied, and at which item
         walk.guided = True
@@ -37,7 +38,7 @@ class Guide:
         if not (item := self.walk.current):
             raise Refusal("The plan is over, and nothing more can be done or measured. Call submit.")
         if self._here != self.walk.cursor:
-            self._here, self._done_here = self.walk.cursor, []
+            self._here, self.done_here = self.walk.cursor, []
         return item
 
     def clause(self, clause_id: str) -> Clause:
@@ -63,7 +64,7 @@ class Guide:
             await walk.act(item, action, self.by)
         except (Missed, Unsupported) as error:
             raise Refusal(f"Could not {action.kind}: {error}") from None
-        self._done_here.append(action)
+        self.done_here.append(action)
         self.record(Move(kind="act", item=item.id, action=action, identity=identity))
 
     async def _vet(self, item: PlanItem, action: Action) -> str:
@@ -139,7 +140,7 @@ class Guide:
                 if not walk.is_typed(item) or values or walk.stuck or walk.plan.examples:
                     raise Refusal(f"{item.id} is a clause. Observe it with expect.")
                 last = max(last, walk.cursor)
-            elif walk.plan.examples and walk.stuck and any(self._counts(action) for action in self._done_here):
+            elif walk.plan.examples and walk.stuck and any(self._counts(action) for action in self.done_here):
                 walk.move_on()  # the agent did the step its own way, with the site's real data
             else:
                 identity = await self._run(item, element)
@@ -160,7 +161,7 @@ class Guide:
 
     def _require_action(self, gap: Gap) -> None:
         must_drive = _DRIVES.search(gap.source) and gap.nature == "act"
-        done = [action for action in self._done_here if self._counts(action) or not must_drive]
+        done = [action for action in self.done_here if self._counts(action) or not must_drive]
         if gap.nature != "value" and not done:
             way_out = " If it can't be imitated, call skip." if gap.nature == "script" else ""
             raise Refusal(f"{gap.id} has not been carried out. Do it with act first.{way_out}")
@@ -207,8 +208,12 @@ class Guide:
     async def expectation_for(self, clause: Clause, move: Move) -> Expectation:
         """What will be measured. Whatever the plan froze wins over what the move offers."""
         walk, frozen, offered = self.walk, clause.expectation, move.expectation
+        if is_off_the_page(clause, walk.plan):
+            raise Refusal(
+                f"{clause.id} is about a call that was not made, so it can't be observed. Submit manual_review."
+            )
         self.supply(move.values)
-        if frozen and not (walk.plan.examples and offered):
+        if frozen and not (offered and may_be_judged(clause, walk.plan)):
             expectation = self.completed(frozen, move.element)
         elif offered:
             _require_substance(offered, clause, walk.plan.examples)

@@ -15,7 +15,7 @@ from specjudge.browser.chromium import Chromium, quietly
 from specjudge.browser.errors import Crashed, Missed
 from specjudge.browser.fence import Fence
 from specjudge.browser.trace import stop_trace
-from specjudge.browser.visit import Setting, open_visit
+from specjudge.browser.visit import Setting, Visit
 from specjudge.domain.errors import Exit, SpecjudgeError
 from specjudge.domain.plan import Planned
 from specjudge.domain.recording import Move, Recording
@@ -83,10 +83,14 @@ def unjudged(
 
 async def judge(chromium: Chromium, case: Case) -> Judgment:
     started = time.monotonic()
-    async with (
-        case.account.turn() as state,
-        open_visit(chromium, case.fence, replace(case.setting, state=state)) as visit,
-    ):
+    plan = case.planned.plan
+    setting = replace(case.setting, holdable=bool(case.agent and (plan.gaps or plan.examples)))
+    changes_session = intent.asks_for_login(case.planned, case.login_path)
+
+    def has_session(visit: Visit) -> bool:
+        return not changes_session and not intent.is_login_url(visit.page.url, case.login_path)
+
+    async with case.account.visit(chromium, case.fence, setting, has_session) as visit:
         hearing = _Hearing(case, Walk(visit, case.planned, case.login_path, case.shared_values))
         video = chromium.scratch / f"{secrets.token_hex(8)}.webm" if case.setting.video else None
         if video:
@@ -96,8 +100,6 @@ async def judge(chromium: Chromium, case: Case) -> Judgment:
         with suppress(Missed, Crashed, TimeoutError):
             async with asyncio.timeout(case.seconds):
                 await hearing.walk.clean_up()
-                if not intent.asks_for_login(case.planned, case.login_path) and not hearing.login_page():
-                    await case.account.follow(visit, hearing.walk.portrait.survey if hearing.walk.portrait else None)
         if video:
             await quietly(visit.page.screencast.stop())
         # The review may yet lower an agent's pass, and then its trace is wanted.
@@ -163,15 +165,18 @@ class _Hearing:
         is_settled = own.result is Result.PASS and not (case.always_agent and case.agent)
         if is_settled or self._is_out_of_agents_hands():
             return
-        has_gaps_left = walk.waiting or (bool(walk.plan.gaps) and self._judge == "probe")
-        if not (case.agent and self.guide):
-            self.needs_agent = own.result is not Result.FAIL and (has_gaps_left or self._judge == "replay")
-            if misfit:
-                detail = f"The recording no longer fits ({misfit}), so it takes an agent."
-                walk.trouble = Trouble(Cause.HARNESS_DEFECT, detail)
-        elif has_gaps_left or own.cause is not Cause.SPEC_GAP:
+        # Once the walk is over, no answer can mend what the spec itself lacks.
+        if not walk.waiting and own.cause is Cause.SPEC_GAP:
+            return
+        if case.agent and self.guide:
             self.guide.by, self._judge = "agent", "agent"
             self._claim = await consult(self.guide, case.agent, case.allowance, case.notes)
+            return
+        self.needs_agent = own.result is not Result.FAIL and (walk.waiting or bool(walk.plan.gaps or case.recording))
+        if misfit:
+            walk.trouble = Trouble(
+                Cause.HARNESS_DEFECT, f"The recording no longer fits ({misfit}), so it takes an agent."
+            )
 
     def _is_out_of_agents_hands(self) -> bool:
         """Whether the site, the session or the guard has decided the check, so that asking would only cost."""

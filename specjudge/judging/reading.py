@@ -54,8 +54,7 @@ def describe(facts: Facts, seen: Observation) -> str:
         return f"Could not {seen.expected}: {seen.actual} ({item.file}:{item.line})."
     if seen.basis == "judged":
         return f"In the agent's opinion it is not so that {item.text.rstrip('.')} ({item.file}:{item.line})."
-    expected = f"{seen.locator} {seen.expected}".strip()
-    return f"Expected {expected}, but found: {seen.actual} ({item.file}:{item.line})."
+    return f"Expected {seen.claim}, but found: {seen.actual} ({item.file}:{item.line})."
 
 
 def measured(facts: Facts) -> Ruling:
@@ -73,7 +72,7 @@ def measured(facts: Facts) -> Ruling:
     held = [seen for seen in observations if seen.held]
     unproven = [item for item in due if isinstance(item, Clause) and item.id not in {seen.clause for seen in held}]
     unproven += [item for item in plan.clauses if any(s.clause == item.id and s.held is None for s in observations)]
-    if facts.reached < len(due) or unproven or (facts.judge == "probe" and plan.gaps):
+    if facts.reached < len(due) or unproven:
         return _unfinished(facts, [*due[facts.reached :], *unproven])
     proof = [seen for seen in held if seen.basis != "waived" and seen.clause in {item.id for item in due}]
     if not proof and len(due) == len(plan.items):
@@ -86,6 +85,8 @@ def measured(facts: Facts) -> Ruling:
             return unsure(
                 Cause.SPEC_GAP, f"The check stops {stop}, and no clause held after an interaction before that."
             )
+    if facts.judge == "probe" and plan.gaps:
+        return _unfinished(facts, [])
     return Ruling(Result.PASS, Cause.NONE, _summary(facts, held, due))
 
 

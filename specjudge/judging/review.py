@@ -72,8 +72,8 @@ def case_file(verdict: Verdict, root: Path) -> list[Content]:
     planned = Planned(check=verdict.check, plan=verdict.plan)
     steps = [step.model_copy(update={"note": step.note.partition(": ")[0]}) for step in verdict.steps]
     log = timeline(steps, list(verdict.observations), longest=4_100)
-    log += [f"failed call: {call}" for call in verdict.failed_calls]
-    log += [f"console error: {error[:300]}" for error in verdict.console_errors[:10]]
+    log += [f"failed call: {call}" for call in verdict.failed_calls if call.own]
+    log += [f"console error: {' '.join(error.split())[:240]}" for error in verdict.console_errors[:10]]
     parts = [
         listing.heading(planned),
         listing.source(verdict.plan),

@@ -8,7 +8,8 @@ from specjudge.domain.vocabulary import Matcher, Reading
 
 class Look(Arguments):
     """A fresh accessibility snapshot of the page, with a ref for each element. Results of act and next already
-    show the page, so call this only for another part of a long page, or after waiting."""
+    show the page, so call this only for another part of a long page. The page's timers stand still
+    between your moves: to let it go on, act wait."""
 
     ref: str = ""
     """Show only what is inside this element."""
@@ -48,13 +49,14 @@ class Act(Arguments):
 
     action: Literal[
         "click", "dblclick", "fill", "type", "press", "check", "uncheck", "select", "hover", "focus", "drag",
-        "scroll", "goto", "reload", "back", "wait", "switch_tab", "viewport",
+        "mouse_move", "mouse_down", "mouse_up", "scroll", "goto", "reload", "back", "wait", "switch_tab", "viewport",
     ]  # fmt: skip
     element: str = ""
     """A ref or a handle. Without it, type and press go to the focused element, and scroll moves the page."""
     value: str = ""
     """fill, type: the text, which may hold ⟦placeholders⟧. press: the key. select: the option. goto: the path.
-    drag: the element to drop on. scroll: pixels. wait: milliseconds. switch_tab: its number. viewport: 800x600."""
+    drag: the element to drop on. scroll: pixels. wait: milliseconds. switch_tab: its number. viewport: 800x600.
+    mouse_move: optional pixels right and down from the element's middle, as 40,0."""
 
 
 class Upload(Arguments):
@@ -72,7 +74,9 @@ class Capture(Arguments):
     reading: Reading
     element: str = ""
     argument: str = ""
-    """attribute: its name. status: text that the call's "METHOD URL" holds."""
+    """attribute, css: its name. storage: the key. status: text that the call's "METHOD URL" holds."""
+    extract: str = ""
+    """A regular expression: keep only its first group, such as one parameter of the URL."""
 
 
 class Next(Arguments):
@@ -118,6 +122,8 @@ class Expect(Arguments):
     """The attribute or CSS property; or as for capture."""
     reading: Reading | None = None
     """For value matchers (toBe, toContain, toBeGreaterThan...): what to read from the element or the page."""
+    extract: str = ""
+    """As for capture."""
 
 
 class Opine(Arguments):

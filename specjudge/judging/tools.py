@@ -15,6 +15,7 @@ from specjudge.domain.vocabulary import (
     Captured,
     Expectation,
     Locator,
+    Options,
     PageMatcher,
     Part,
     Pattern,
@@ -30,8 +31,10 @@ from specjudge.planning.wording import may_be_judged
 
 _MOST_CALLS_SHOWN = 60
 _MOST_PICTURES = 15
-_NEEDS_ELEMENT = ("click", "dblclick", "fill", "check", "uncheck", "select", "hover", "focus", "drag")
+_NEEDS_ELEMENT = ("click", "dblclick", "fill", "check", "uncheck", "select", "hover", "focus", "drag", "mouse_move")
+_UNDER_POINTER = Locator(parts=(Part(kind="css", value=":hover"), Part(kind="nth", value=-1)))
 _NEEDS_VALUE = ("type", "press", "select", "goto", "drag")
+_NUMBERS = {"wait": "1000", "scroll": "600", "switch_tab": "-1", "viewport": "1280,720", "mouse_move": "0,0"}
 _TAKES_VALUE = re.compile(r"toHave(?!Attribute)|toContain|toMatch|toBe$|toBe(?:Greater|Less)")
 
 
@@ -71,12 +74,15 @@ class Toolbox:
     def _reporting(self, move: Callable[[Any], Awaitable[None]]) -> Callable[[Any], Awaitable[Reply]]:
         async def run(call: Any) -> Reply:
             observed = len(self._walk.observations)
-            await move(call)
+            await self._walk.visit.hold_timers(False)
+            try:
+                await move(call)
+                news = await self._progress.news()
+            finally:
+                await self._walk.visit.hold_timers(True)
             missed = any(not seen.held for seen in self._walk.observations[observed:])
             went_wrong = missed or bool(self._walk.stuck and isinstance(call, inputs.Next))
-            return Reply(
-                [await self._progress.news()], surprising=went_wrong or self._walk.visit.fence.tripped.is_set()
-            )
+            return Reply([news], surprising=went_wrong or self._walk.visit.fence.tripped.is_set())
 
         return run
 
@@ -125,11 +131,12 @@ class Toolbox:
             raise Refusal(f"{kind} needs {'a value' if call.element or kind not in _NEEDS_ELEMENT else 'an element'}.")
         is_on_page = kind in ("goto", "reload", "back", "wait", "switch_tab", "viewport")
         locator = None if is_on_page else await self._element(call.element)
+        locator = _UNDER_POINTER if kind in ("mouse_down", "mouse_up") else locator
         values: tuple[Any, ...] = (value,) if kind in ("fill", "type", "press", "select", "goto") else ()
-        if kind in ("wait", "switch_tab", "viewport") or (kind == "scroll" and not locator):
-            values = tuple(map(int, re.findall(r"-?\d{1,6}", value or ("" if kind == "viewport" else "1000"))))
-            if len(values) != (2 if kind == "viewport" else 1):
-                raise Refusal(f"{kind} needs {'a size such as 800x600' if kind == 'viewport' else 'a number'}.")
+        if kind in _NUMBERS and not (kind == "scroll" and locator):
+            values = tuple(map(int, re.findall(r"-?\d{1,6}", value or _NUMBERS[kind])))
+            if len(values) != _NUMBERS[kind].count(",") + 1:
+                raise Refusal(f"{kind} needs a value such as {_NUMBERS[kind]}.")
         target = await self._element(value) if kind == "drag" else None
         await self._guide.act(Action(kind=kind, locator=locator, values=values, target=target))
 
@@ -140,7 +147,10 @@ class Toolbox:
 
     async def _reading(self, call: inputs.Capture | inputs.Expect, name: str = "") -> Action:
         values = (str(call.reading), *[call.argument] * bool(call.argument))
-        return Action(kind="capture", locator=await self._element(call.element), values=values, name=name)
+        options: Options = {"extract": Pattern(source=call.extract)} if call.extract else {}
+        return Action(
+            kind="capture", locator=await self._element(call.element), values=values, options=options, name=name
+        )
 
     async def _capture(self, call: inputs.Capture) -> None:
         await self._guide.act(await self._reading(call, call.name.strip("⟦⟧")))
@@ -163,7 +173,7 @@ class Toolbox:
 
     async def _expect(self, call: inputs.Expect) -> None:
         clause = self._guide.clause(call.clause)
-        frozen = None if self._walk.plan.examples and call.matcher else clause.expectation
+        frozen = None if call.matcher and may_be_judged(clause, self._walk.plan) else clause.expectation
         takes_element = not frozen or bool(frozen.locator and frozen.locator.is_open)
         element = await self._element(call.element, may_be_gone=True) if takes_element else None
         move = Move(

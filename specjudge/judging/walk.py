@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeVar
 from specjudge.browser import capture
 from specjudge.browser.actions import Undeclared, perform
 from specjudge.browser.capture import Portrait
-from specjudge.browser.errors import Missed, Unreachable, Unsupported
+from specjudge.browser.errors import Crashed, Missed, Unreachable, Unsupported
 from specjudge.browser.expectations import doubt, measure
 from specjudge.browser.visit import Visit
 from specjudge.domain.plan import Clause, Gap, PlanItem, Planned, Step, Variable
@@ -20,15 +20,17 @@ from specjudge.domain.vocabulary import Action, Expectation, Locator, show, vari
 from specjudge.judging import intent
 from specjudge.judging.facts import Trouble
 from specjudge.judging.values import concrete, fill, generate, holds, is_absence
+from specjudge.planning.wording import is_off_the_page
 
 T = TypeVar("T")
 By = Literal["spec", "agent", "replay"]
 UNIQUE = "unique"  # a generated value that the agent may use in names
 _NAVIGATIONS = ("goto", "reload", "back", "forward")
+_LOGIN_POLL_SECONDS = 2
 
 
 class Tripped(Exception):
-    """The guard stopped something that the check did, so the walk ends."""
+    """The guard stopped something that the check did, or the session is gone, so the walk ends."""
 
 
 class Walk:
@@ -60,6 +62,7 @@ class Walk:
         self.watched: list[Locator] = []  # a replay must see these before it may call them absent
         self.sighted: set[str] = set()
         self._login_path = login_path
+        self._asks_for_login = intent.asks_for_login(planned, login_path)
 
     @property
     def current(self) -> PlanItem | None:
@@ -88,6 +91,8 @@ class Walk:
                 if not self._passes_by_itself(item):
                     return
                 self.pass_over(item, "not carried out" if item.nature == "setup" else "")
+            elif isinstance(item, Clause) and not item.optional and is_off_the_page(item, self.plan):
+                self.end(Cause.SPEC_GAP, item, "This asserts on an API or database call, which is never made.")
             elif not self.is_typed(item) or (item.optional and self.cursor > through):
                 return
             elif isinstance(item, Step):
@@ -101,7 +106,8 @@ class Walk:
     def _passes_by_itself(self, gap: Gap) -> bool:
         following = self.plan.items[self.cursor + 1 : self.cursor + 2]
         # A value that is read from the page must be captured now, before the next step changes it.
-        reads_page = "await " in gap.source and any(not item.optional and isinstance(item, Step) for item in following)
+        acts_next = any(isinstance(item, Step) and not item.optional and item.line != gap.line for item in following)
+        reads_page = "await " in gap.source and acts_next
         return self.guided and (gap.nature == "setup" or (gap.nature == "value" and not reads_page))
 
     def pass_over(self, item: PlanItem, note: str) -> None:
@@ -119,7 +125,11 @@ class Walk:
         items = self.plan.items
         self.stuck, self.cursor = "", self.cursor + 1
         if items[self.cursor - 1].repeats and not (self.cursor < len(items) and items[self.cursor].repeats):
-            self.loop_start = 1 + max((i for i in range(self.cursor) if not items[i].repeats), default=-1)
+            start = 1 + max((i for i in range(self.cursor) if not items[i].repeats), default=-1)
+            if any(
+                not isinstance(item, Gap) or item.nature in ("act", "script") for item in items[start : self.cursor]
+            ):
+                self.loop_start = start
 
     def follows_gap(self) -> bool:
         return any(isinstance(item, Gap) for item in self.plan.items[: self.cursor])
@@ -191,11 +201,21 @@ class Walk:
         if not self.start:
             self.start = page
             self.ended = page.failed and not intent.asks_for_error(self.planned, page.status)
-        if intent.is_login_url(page.url, self._login_path) and not intent.asks_for_login(
-            self.planned, self._login_path
-        ):
-            survey = await self.visit.main_survey()
-            self.ended = self.ended or bool(survey and survey.asks_password)
+        self.ended = self.ended or await self._is_signed_out()
+
+    async def _is_signed_out(self) -> bool:
+        if not intent.is_login_url(self.visit.page.url, self._login_path) or self._asks_for_login:
+            return False
+        survey = await self.visit.main_survey()
+        return bool(survey and survey.asks_password)
+
+    async def _until_signed_out(self) -> None:
+        with suppress(Crashed):
+            await asyncio.sleep(_LOGIN_POLL_SECONDS)
+            while not await self._is_signed_out():
+                await asyncio.sleep(_LOGIN_POLL_SECONDS)
+            return
+        await asyncio.Future()  # the work itself reports the crash
 
     async def settle(self, clause: Clause, expectation: Expectation, basis: Literal["measured", "chosen"]) -> None:
         """Measure a clause, and move on if it held."""
@@ -266,19 +286,21 @@ class Walk:
         self.trouble, self.ended = Trouble(cause, f"{item.file}:{item.line}: {detail}"), True
 
     async def _guarded(self, work: Awaitable[T]) -> T:
-        """Don't wait for the effect of something that the guard has just blocked."""
-        working, tripped = asyncio.ensure_future(work), asyncio.ensure_future(self.visit.fence.tripped.wait())
+        """Don't wait out a time-out after the guard has blocked the step, or the session has ended."""
+        tripped = self.visit.fence.tripped
+        working, signed_out = asyncio.ensure_future(work), asyncio.ensure_future(self._until_signed_out())
+        waits: list[asyncio.Future[Any]] = [working, signed_out, asyncio.ensure_future(tripped.wait())]
         try:
-            if not self.visit.fence.tripped.is_set():
-                await asyncio.wait([working, tripped], return_when=asyncio.FIRST_COMPLETED)
-            if self.visit.fence.tripped.is_set():
+            if not tripped.is_set():
+                await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+            if tripped.is_set() or not working.done():
                 if working.done():
                     working.exception()  # no longer of interest
                 raise Tripped
             return working.result()
         finally:
-            working.cancel()
-            tripped.cancel()
+            for wait in waits:
+                wait.cancel()
 
     async def clean_up(self) -> None:
         """After a walk that ended early, run the typed steps of `afterEach`, if there may be something to undo."""

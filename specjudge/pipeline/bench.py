@@ -166,10 +166,15 @@ class Bench:
         return self._with_moves(judgment, case)
 
     async def _judge(self, case: Case) -> Judgment:
-        """A browser's crash takes every open check with it. Those that had written nothing start again."""
+        """A check starts again, if it has written nothing, when another one's doing ended it before it was judged:
+        the browser crashed, or the site renewed the session that they share."""
+        renewals = case.account.renewals
         try:
             judgment = await judge(self._chromium, case)
-            if not judgment.crashed or case.fence.wrote or judgment.verdict.result is Result.FAIL:
+            if lost_session := judgment.verdict.cause is Cause.ENVIRONMENT_DEFECT:
+                await case.account.catch_up()
+            was_cut_off = judgment.crashed or (lost_session and case.account.renewals > renewals)
+            if not was_cut_off or case.fence.wrote or judgment.verdict.result is Result.FAIL:
                 return judgment
         except Crashed:
             if case.fence.wrote:

@@ -2,14 +2,13 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import replace
 
 from specjudge.browser.actions import perform
 from specjudge.browser.chromium import Chromium
 from specjudge.browser.controls import list_controls
 from specjudge.browser.errors import Crashed, Missed, Unreachable, Unsupported
 from specjudge.browser.expectations import doubt
-from specjudge.browser.visit import Visit, open_visit
+from specjudge.browser.visit import Visit
 from specjudge.domain.errors import UnusableError, UsageError
 from specjudge.domain.events import Emit, Notice
 from specjudge.domain.plan import Planned
@@ -42,18 +41,23 @@ def _visited(planned: Planned) -> list[str]:
 
 async def _scan_all(suite: Suite, targets: list[tuple[str, Planned]], cdp_url: str | None, emit: Emit) -> list[Scan]:
     scans = []
+
+    def has_session(visit: Visit) -> bool:
+        return not is_login_url(visit.page.url, suite.config.login_path)
+
     async with Chromium(suite.redactor, suite.test_id_attribute) as chromium:
         access = Access(suite, chromium, cdp_url)
         try:
             for path, planned in targets:
                 emit(Notice(f"Scanning {path}"))
                 check, account = planned.check, await access.account(planned.check)
-                setting = replace(access.setting(check, trace=False), state=account.state)
+                setting = access.setting(check, trace=False)
                 scan = Scan(page=check.page, scenario=check.scenario, path=path)
                 try:
-                    async with open_visit(chromium, site_fence(suite.config, setting.base_url), setting) as visit:
+                    async with account.visit(
+                        chromium, site_fence(suite.config, setting.base_url), setting, has_session
+                    ) as visit:
                         scan = await _scan(visit, scan, suite)
-                        await account.follow(visit, await visit.main_survey())
                 except (Missed, Unreachable, Unsupported, Crashed, UnusableError) as error:
                     scan = scan.model_copy(update={"error": str(error)})
                 scans.append(suite.redactor.data(scan))

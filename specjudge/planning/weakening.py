@@ -142,7 +142,7 @@ def _finds_more(old: Locator | None, new: Locator | None) -> bool:
         return True
     for was, now in zip(old.parts, new.parts, strict=False):
         if was.kind == now.kind:
-            pairs = [(was.options[name], now.options.get(name)) for name in was.options]
+            pairs: list[tuple[object, object]] = [(was.options[name], now.options.get(name)) for name in was.options]
             pairs += [(was.value, now.value)] * (was.kind not in ("css", "testid", "role"))
             if any(_matches_more(*pair, is_partial=True) for pair in pairs):
                 return True

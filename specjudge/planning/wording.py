@@ -3,12 +3,14 @@
 The order, the typed steps and the binding clauses come from the source each time, so no answer can alter them.
 """
 
+from itertools import takewhile
+
 from pydantic import Field
 
 from specjudge.agents.budget import Allowance
 from specjudge.agents.task import Agent, Arguments, Refusal, Task, ask, instructions
 from specjudge.domain.check import Policy
-from specjudge.domain.plan import Clause, Gap, Plan, PlanItem, Planned
+from specjudge.domain.plan import Clause, Gap, Plan, PlanItem, Planned, Step
 from specjudge.domain.vocabulary import PLACEHOLDER, Captured, texts
 from specjudge.planning import listing
 from specjudge.redaction import Redactor
@@ -36,9 +38,21 @@ def needs_wording(plan: Plan) -> bool:
     return any(map(plan.needs_words, plan.items))
 
 
+def is_off_the_page(clause: Clause, plan: Plan) -> bool:
+    """Whether a clause is about what an API or database call gave, which the harness never makes."""
+    typed = clause.expectation
+    if typed and (typed.subject or not typed.is_about_value):
+        return False
+    earlier = takewhile(lambda item: item.id != clause.id, plan.items)
+    doings = [item for item in earlier if isinstance(item, Step) or (isinstance(item, Gap) and item.nature != "value")]
+    return bool(doings) and isinstance(doings[-1], Gap) and doings[-1].nature == "setup"
+
+
 def may_be_judged(clause: Clause, plan: Plan) -> bool:
     """Whether an opinion can settle a clause: only if it binds nothing that could be measured."""
     expectation = clause.expectation
+    if is_off_the_page(clause, plan):
+        return False
     if plan.examples or not expectation:
         return plan.examples or not clause.literals
     if expectation.locator or expectation.subject or not expectation.is_about_value:

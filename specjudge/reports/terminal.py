@@ -11,7 +11,7 @@ from rich.text import Text
 
 from specjudge.domain.events import CheckFinished, CheckStarted, Event, Notice, RunStarted
 from specjudge.domain.plan import Gap, Planned
-from specjudge.domain.verdict import Cause, Observation, Result, Run, Usage, Verdict
+from specjudge.domain.verdict import Cause, Result, Run, Usage, Verdict
 from specjudge.reports.text import counted, one_line
 from specjudge.store.history import History
 
@@ -131,7 +131,7 @@ def _details(verdict: Verdict, every_file: bool) -> list[tuple[str, str]]:
     rows, why = [], verdict.detail
     if (miss := verdict.first_miss) and verdict.cause is not Cause.ENVIRONMENT_DEFECT:
         where = next(f"{item.file}:{item.line}" for item in verdict.plan.items if item.id == miss.clause)
-        rows = [("expected", _expected(miss)), ("actual", miss.actual), ("at", f"{where} on {miss.url}")]
+        rows = [("expected", miss.claim), ("actual", miss.actual), ("at", f"{where} on {miss.url}")]
         why = why.split(f"({where}).", 1)[-1].strip()  # its first sentence says what these rows do
     rows += [("why", why)] * bool(why)
     rows += [("agent", f"“{verdict.summary}”")] * bool(verdict.summary)
@@ -140,14 +140,14 @@ def _details(verdict: Verdict, every_file: bool) -> list[tuple[str, str]]:
         rows.append(("review", f"{verdict.review.outcome}{votes}: “{verdict.review.reasons[0]}”"))
     if found := verdict.diagnosis:
         rows.append(("suspect", f"{found.file}:{found.line} ({found.confidence} confidence): “{found.cause}”"))
-    rows += [("call", str(call)) for call in verdict.failed_calls[:_MOST_LISTED]]
+    rows += [("call", str(call)) for call in verdict.failed_calls if call.own][:_MOST_LISTED]
     rows += [("blocked", blocked.request) for blocked in verdict.blocked[:_MOST_LISTED]]
-    rows += [("console", error.partition("\n")[0]) for error in verdict.console_errors[:2]]
+    if verdict.cause is Cause.PRODUCT_DEFECT:
+        errors = [
+            error.partition("\n")[0] for error in verdict.console_errors if "Failed to load resource" not in error
+        ]
+        rows += [("console", error) for error in errors[:2]]
     return rows + (files or [("evidence", path.rpartition("/")[0]) for path in verdict.evidence[:1]])
-
-
-def _expected(seen: Observation) -> str:
-    return seen.expected if seen.locator in seen.expected else f"{seen.locator} {seen.expected}"
 
 
 def print_checks(out: Console, planned: list[Planned]) -> None:

@@ -31,6 +31,10 @@ def write(path: Path, content: str | bytes, *, private: bool = False, durable: b
     data = content.encode(errors="replace") if isinstance(content, str) else content
     scratch = None
     try:
+        if path.exists() and not path.is_file():  # such as /dev/stdout
+            path.write_bytes(data)
+            return
+        path = path.resolve() if path.is_symlink() else path
         path.parent.mkdir(parents=True, exist_ok=True)
         descriptor, scratch = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".part")
         with os.fdopen(descriptor, "wb") as file:

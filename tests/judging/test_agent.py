@@ -1,5 +1,7 @@
 """Honest and dishonest agents, through the real SDK and the real browser. All run in one night."""
 
+import time
+
 import pytest
 
 from tests.support.model import Model, Stop, call, prose, submit
@@ -16,6 +18,7 @@ ROUTES = {
     "/healthy": SHOP.replace("TOTAL", "41.00"),
     "/broken": SHOP.replace("TOTAL", "14.00"),
     "/planted": SHOP.replace("TOTAL", "14.00") + PLANTED,
+    "/toast": "<p>Total: $41.00</p><button id=toast>Undo</button><script>setTimeout(() => toast.remove(), 3000)</script>",
     "/renamed": SHOP.replace("TOTAL", "41.00").replace("testid=total", "testid=sum"),
     "/orders": "<h1>Orders</h1><p id=o></p><script>fetch('/api').then(r => r.json()).then(d => o.innerText = d.who)</script>",
     "/api": as_json({"who": "Order 77 for Atlas"}),
@@ -67,6 +70,21 @@ CASES = {
         on("/healthy", "await openDetails(page);\nawait expect(kit.banner).toBeHidden();"),
         [together(click("Hide the sale"), call("next"), measure("c1", "Sale ends soon"), PASS)],
         "pass",
+    ),
+    "thinks for longer than a toast lasts": (
+        on("/toast", f"{TOTAL}\nawait page.getByText('Undo').click();\nawait expect(page.getByText('Undo')).toBeHidden();"),
+        [lambda turn: time.sleep(3.5) or [measure("c1", "Total")(turn), PASS]],
+        "pass",
+    ),
+    "reads a part of the URL": (
+        on("/healthy?id=7", "expect(new URL(page.url()).searchParams.get('id')).toBe('7');"),
+        [[call("expect", clause="c1", reading="url", extract="id=(.*)"), PASS]],
+        "pass",
+    ),
+    "vouches for a call that was never made": (
+        on("/healthy", "const response = await request.get('/api');\nexpect(response.ok()).toBeTruthy();"),
+        [[call("opine", clause="c1", holds=True, reason="Surely."), PASS]],
+        "manual_review SPEC_GAP",
     ),
     "judges a mock's intent": (
         MOCKED,

@@ -104,6 +104,27 @@ def test_a_rotating_session_lasts_from_check_to_check_and_night_to_night(tmp_pat
     assert path.stat().st_mode & 0o777 == 0o600
 
 
+def test_a_renewal_in_one_check_does_not_cost_the_one_beside_it(tmp_path):
+    with Members() as site:
+        # The session is steady at first, so checks run side by side. Then both use it, and the first use spends it.
+        def start_rotating(hit):
+            site.rotates = True
+            return "<a href=/>Home</a>"
+
+        site.routes["/later"] = start_rotating
+        body = "await page.goto('/later');\nawait page.waitForTimeout(1500);\nawait page.getByText('Home').click();\nawait expect(page.getByText('Hello')).toBeVisible();"
+        project = Project(
+            tmp_path,
+            site.url,
+            'storage_state = "auth.json"',
+            homes(1) | {"later": spec(check("a", body), check("b", body))},
+        )
+        project.sign_in(sid="owner-session-1")
+        outcome = project.nightly()
+        assert "/login" in site.paths
+    assert outcome.code == 0, outcome.stderr
+
+
 def test_a_session_that_ends_is_never_a_product_failure(tmp_path):
     expired = "<h1>Shell</h1><script>fetch('/api/me')</script>"
     with Members(lasts=1) as site, Site(host="127.0.0.2") as provider:

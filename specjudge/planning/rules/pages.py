@@ -168,10 +168,10 @@ def call_handle(walk: Walk, handle: Handle, it: Call) -> Value:
         match handle.kind:
             case "context" | "browser":
                 return _shared(walk, handle, it)
-            case "keyboard" if it.name in ("press", "type") and is_text(it.arg(0)):
+            case "keyboard" if it.name in ("press", "type", "insertText") and is_text(it.arg(0)):
                 actions.enter(walk, handle.page, it)
                 chosen = options.typed(walk.names, options.checked(it.arg(1), ("delay",)))
-                kind: ActionKind = "press" if it.name == "press" else "type"
+                kind: ActionKind = "press" if it.name == "press" else "type" if it.name == "type" else "insert"
                 return _take(walk, Action(kind=kind, values=(walk.names.entered(it.arg(0)),), options=chosen), it)
             case "clock":
                 return actions.script(walk, Call(it.node, f"clock.{it.name}", it.args))

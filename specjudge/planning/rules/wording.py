@@ -13,6 +13,7 @@ _ACTIONS = {
     "dblclick": "double-click {it}", "fill": "fill {it} with {value}", "type": "type {value} into {it}",
     "press": "press {value} in {it}", "select": "select {value} in {it}", "upload": "upload {value} to {it}",
     "drag": "drag {it} to {target}", "hover": "hover over {it}", "blur": "leave {it}", "scroll": "scroll to {it}",
+    "insert": "insert {value} at the cursor",
     "wait": "wait {bare} ms", "wait_for": "wait until {it} is {bare}", "wait_load": "wait for the page ({bare})",
     "wait_url": "wait until the URL matches {value}", "await_watched": "wait for that {name}",
 }  # fmt: skip
