@@ -28,7 +28,9 @@ _OUR_VARIABLES = re.compile(
     r"(?:ANTHROPIC|CLAUDE|GITHUB|GH|SLACK|AWS|STAGING_QA)_\w*(?:KEY|TOKEN|PASSWORD|WEBHOOK_URL)$"
 )
 
-_PARAMETER = re.compile(r"(?:(?<=[?&#])|(?<=&amp;))(?P<name>[\w.-]{1,60})=(?P<value>[^&#\s\"'<>\\)]+)")
+_PARAMETER = re.compile(
+    r"(?:(?<=[?&#])|(?<=&amp;))(?P<name>[\w.-]{1,60})=(?P<value>[^&#\s\"'<>\\)]*[^&#\s\"'<>\\),.;])"
+)
 _FIELD = re.compile(r"""(?P<q>\\*["'])(?P<name>[\w .-]{1,60})(?P=q)\s*:\s*(?P=q)(?P<value>[^"'\\\n]+)(?=(?P=q))""")
 _SHAPES = re.compile(
     r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"

@@ -55,6 +55,7 @@ class Chromium:
         self._starting = asyncio.Lock()
         self._dead_end = socket.socket()  # bound and never listening: connections to it are refused
         self._dead_end.bind(("127.0.0.1", 0))
+        self._dead_end_url = f"http://127.0.0.1:{self._dead_end.getsockname()[1]}"
 
     async def __aenter__(self) -> Self:
         return self
@@ -81,7 +82,7 @@ class Chromium:
         browser, guard, user_agent = await self._ready()
         # The guard can't see WebSockets. A proxy that refuses all it is given stops them, from workers too.
         direct = ["http://*", "https://*", *(map(_socket_origin, sorted(fence.origins)) if fence.sockets else ())]
-        proxy: Any = {"server": f"http://127.0.0.1:{self._dead_end.getsockname()[1]}", "bypass": ",".join(direct)}
+        proxy: Any = {"server": self._dead_end_url, "bypass": ",".join(direct)}
         context = None
         try:
             context = await browser.new_context(
@@ -139,7 +140,12 @@ class Chromium:
         try:
             # Checks never use this first context. Theirs are off the record, and inherit its preferences.
             first = await chromium.launch_persistent_context(
-                profile, executable_path=program, args=ARGUMENTS, handle_sigint=False, handle_sigterm=False
+                profile,
+                executable_path=program,
+                args=ARGUMENTS,
+                handle_sigint=False,
+                handle_sigterm=False,
+                proxy={"server": self._dead_end_url},  # Chromium itself calls nobody
             )
         except Error as error:
             raise UnusableError(f"The browser {program} did not start: {first_line(error)}\n{INSTALL_HINT}") from None

@@ -42,8 +42,11 @@ def _installed() -> str | None:
 
 
 def main() -> None:
-    if not _installed() and subprocess.run(_DOWNLOAD, check=False).returncode and shutil.which("apt-get"):
-        apt = ["apt-get"] if os.geteuid() == 0 else ["sudo", "apt-get"]
+    has_apt = bool(shutil.which("apt-get"))
+    is_root = has_apt and os.geteuid() == 0
+    download = [*_DOWNLOAD, *["--with-deps"] * is_root]  # a bare container lacks the libraries too
+    if not _installed() and subprocess.run(download, check=False).returncode and has_apt:
+        apt = ["apt-get"] if is_root else ["sudo", "apt-get"]
         subprocess.run([*apt, "update"], check=False)
         subprocess.run([*apt, "install", "--yes", "chromium"], check=False)
     print(_installed() or sys.exit(f"No browser could be installed. {INSTALL_HINT}"))

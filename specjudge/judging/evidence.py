@@ -23,7 +23,7 @@ async def keep_evidence(
         trace.teach(redactor)
         files["trace.zip"], files["network.har"] = await asyncio.to_thread(trace.cleaned, redactor)
     if video and video.exists():
-        files["video.webm"] = video.read_bytes()
+        files["video.mp4"] = video.read_bytes()
     verdict = _shortened(redactor.data(verdict))
     log = verdict.model_dump(mode="json", include={"steps", "observations", "blocked", "floors"})
     portrait = walk.portrait

@@ -9,7 +9,7 @@ from specjudge.agents.task import Refusal, quoted
 from specjudge.browser import capture
 from specjudge.browser.errors import Missed, Unsupported
 from specjudge.domain.plan import Clause, Step
-from specjudge.domain.vocabulary import Locator, Part
+from specjudge.domain.vocabulary import Locator, Part, placeholder
 from specjudge.judging.values import fill
 from specjudge.judging.walk import Walk
 
@@ -117,6 +117,8 @@ class Eyes:
         handle, _, index = name.strip().partition(":")
         if handle in self._locators and re.fullmatch(r"-?\d*", index) and index != "-":
             parts = self._locators[handle].parts
+            if unknown := self._walk.unbound(self._locators[handle]):
+                raise Refusal(f"{handle} can't be used until {placeholder(unknown[0])} has a value.")
             return Locator(parts=(*parts, Part(kind="nth", value=int(index))) if index else parts)
         if not re.fullmatch(r"(?:f\d+)?e\d+", name):
             raise Refusal(f"{name!r} is no element. Use a snapshot's ref (e12), or a locator's handle (L3, L3:0).")

@@ -92,7 +92,7 @@ async def judge(chromium: Chromium, case: Case) -> Judgment:
 
     async with case.account.visit(chromium, case.fence, setting, has_session) as visit:
         hearing = _Hearing(case, Walk(visit, case.planned, case.login_path, case.shared_values))
-        video = chromium.scratch / f"{secrets.token_hex(8)}.webm" if case.setting.video else None
+        video = chromium.scratch / f"{secrets.token_hex(8)}.mp4" if case.setting.video else None
         if video:
             await quietly(visit.page.screencast.start(path=video))
         await hearing.hear()

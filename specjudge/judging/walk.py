@@ -73,7 +73,7 @@ class Walk:
     def waiting(self) -> bool:
         return self.current is not None or (self.loop_start is not None and not self.ended)
 
-    def unbound(self, thing: Action | Expectation) -> list[str]:
+    def unbound(self, thing: Action | Expectation | Locator) -> list[str]:
         return [name for name in variables_in(thing) if name in self.plan.variables and name not in self.values]
 
     def is_typed(self, item: PlanItem) -> bool:

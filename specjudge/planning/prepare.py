@@ -55,7 +55,7 @@ def confirming_step(items: tuple[PlanItem, ...]) -> str:
             following = body[index + 1] if index + 1 < len(body) else None
             opens_dialog = not in_dialog and isinstance(following, Clause) and _shows_dialog(following)
             backs_out = _BACKS_OUT.search(words) and not _COMMITS.search(words)
-            if _CONFIRMS.search(words) and not opens_dialog and not backs_out:
+            if _CONFIRMS.search(words) and not opens_dialog and not re.search(r"\b(?:no|keep)\b", words):
                 return item.id
             commits = _COMMITS.search(words) or (in_dialog and not re.search(r"\b(?:tab|option|radio)\b", words))
             if commits and interacted and not opens_dialog and not backs_out:

@@ -13,7 +13,7 @@ from specjudge.reports.text import one_line
 
 _STATUSES = {Result.PASS: "passed", Result.FAIL: "failed", Result.MANUAL_REVIEW: "other", Result.SKIP: "skipped"}
 _CONTENT_TYPES = {
-    ".png": "image/png", ".webm": "video/webm", ".zip": "application/zip",
+    ".png": "image/png", ".mp4": "video/mp4", ".zip": "application/zip",
     ".json": "application/json", ".har": "application/json",
 }  # fmt: skip
 

@@ -82,7 +82,7 @@ def test_a_failure_shows_all_that_is_known_and_outlives_its_project(tmp_path, vi
     project = Project(tmp_path / "the project")
     failed = saying_everywhere("it's wrong")
     store(project.root, verdict("it's wrong", page="it's wrong", base_url=failed.base_url), files={"screenshot.png": png(30)}, build="41")  # fmt: skip
-    run = store(project.root, failed, files={"screenshot.png": png(40), "trace.zip": b"x", "video.webm": b"x"})
+    run = store(project.root, failed, files={"screenshot.png": png(40), "trace.zip": b"x", "video.mp4": b"x"})
     store(project.root, failed)
     ack(project.root, failed)
     assert project.run("report", "--run", "run-2", "--out", tmp_path / "report.html").code == 0

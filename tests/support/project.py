@@ -13,6 +13,7 @@ _INHERITED_SECRETS = ("ANTHROPIC_", "CLAUDE", "GITHUB_", "GH_", "SLACK_", "STAGI
 
 def clean_environment(**extra):
     kept = {name: value for name, value in os.environ.items() if not name.startswith(_INHERITED_SECRETS)}
+    kept.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of many runs would compile the package again
     return kept | {"NO_COLOR": "1", "no_proxy": "127.0.0.1,127.0.0.2,127.0.0.3,localhost"} | extra
 
 

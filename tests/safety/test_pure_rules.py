@@ -1,0 +1,234 @@
+"""The guard's, the redactor's and the floors' logic, with no browser."""
+
+import base64
+import json
+import random
+import string
+from dataclasses import replace
+from urllib.parse import quote, quote_plus
+
+import pytest
+
+from specjudge.browser.requests import Request
+from specjudge.config import Config
+from specjudge.domain.check import Check, Policy
+from specjudge.domain.plan import Clause, Gap, Plan, Planned, Step
+from specjudge.domain.urls import origin, rebase
+from specjudge.domain.verdict import Blocked, Call, Cause, Done, Observation, Result
+from specjudge.domain.vocabulary import Action
+from specjudge.judging.facts import Claim, Facts
+from specjudge.judging.floors import decide
+from specjudge.judging.risk import risk_of
+from specjudge.judging.values import as_number
+from specjudge.planning.prepare import prepare
+from specjudge.planning.rules import read_project
+from specjudge.redaction import Redactor
+from tests.support.project import Project, check, spec
+
+SITE = frozenset({"https://app.test"})
+
+
+@pytest.mark.parametrize(
+    ("method", "url", "body", "reads", "writes"),
+    [
+        ("GET", "/a", None, [], False),
+        ("GET", "/a?_method=DELETE", None, [], True),
+        ("POST", "/graphql", {"query": "{ a }"}, [], False),
+        ("POST", "/graphql", {"query": '# mutation\nquery A { a(b: "mutation") }'}, [], False),
+        ("PUT", "/graphql", {"query": "{ a }"}, [], True),
+        ("POST", "/graphql", {"query": "subscription { a }"}, [], True),
+        ("POST", "/graphql", {"query": "query A { a } mutation B { b }"}, [], True),
+        ("POST", "/graphql", {"query": "query A { a } mutation B { b }", "operationName": "B"}, [], True),
+        ("POST", "/graphql", {"query": "query A { a } mutation A { b }", "operationName": "A"}, [], True),
+        (
+            "POST",
+            "/graphql?operationName=B",
+            {"query": "query A { a } mutation B { b }", "operationName": "A"},
+            [],
+            True,
+        ),
+        ("POST", "/graphql", '{"query": "mutation { b }", "query": "{ a }"}', [], True),
+        ("POST", "/graphql", {"extensions": {"persistedQuery": {}}}, [], True),
+        ("POST", "/graphql", {"extensions": {"persistedQuery": {}}}, ["POST /graphql"], False),
+        ("POST", "/graphql", [], [], True),
+        ("POST", "/graphql", {"query": "mutation B { b }"}, ["POST /graphql"], True),
+        ("POST", "/graphql", {"query": "mutation B { b }"}, ["POST /graphql#B"], False),
+        ("POST", "/graphql", [{"query": "mutation B { b }"}, {"query": "mutation C { c }"}], ["POST /graphql#B"], True),
+        ("POST", "/saved-searches", {"query": "{ a }", "title": "Mine"}, [], True),
+        ("POST", "/api/search?q=1", {}, ["POST /api/search"], False),
+        ("POST", "/api/search/save", {}, ["POST /api/search"], True),
+        ("POST", "/api/delete?x=/search", {}, ["POST /api/*/search"], True),
+        ("POST", "https://other.test/api/search", {}, ["POST /api/search"], True),
+    ],
+)
+def test_reads_and_writes(method, url, body, reads, writes):
+    request = Request(
+        method,
+        url if "://" in url else f"https://app.test{url}",
+        body=body if isinstance(body, str) else json.dumps(body),
+    )
+    assert request.is_write(reads, SITE) is writes
+
+
+def test_origins_are_as_a_browser_has_them():
+    urls = [
+        "https://APP.test:443/a",
+        "https://app.test@evil.test/",
+        "https://evil.test\\@app.test/",
+        "http://[::1]:80",
+        "data:,x",
+        "http://a:b",
+    ]
+    assert list(map(origin, urls)) == [
+        "https://app.test",
+        "https://evil.test",
+        "https://evil.test",
+        "http://[::1]",
+        "",
+        "",
+    ]
+    moved = [
+        rebase(url, "https://app.test/x", "https://dev.test", SITE)
+        for url in ("http://localhost:3000/a?b#c", "https://dev.test", "https://other.test/", "/a")
+    ]
+    assert moved == ["https://app.test/a?b#c", "https://app.test", "https://other.test/", "/a"]
+
+
+def test_a_secret_goes_in_every_encoding():
+    chance = random.Random(1)
+    for _ in range(200):
+        core = "".join(chance.choices(string.ascii_letters + string.digits, k=12))
+        secret = core + "".join(chance.choices(string.printable[:95] + "é한", k=chance.randint(0, 12))) + "z"
+        redactor = Redactor()
+        redactor.learn(secret)
+        texts = [
+            secret,
+            json.dumps(secret),
+            json.dumps(json.dumps(secret)),
+            quote(secret, safe=""),
+            quote_plus(secret),
+            f"{core[:9]}…",
+        ]
+        assert [text for text in texts if core[:9] in redactor.text(f"a {text} b")] == []
+        for prefix in ("", "a", "ab"):
+            assert "[redacted]" in redactor.text(base64.b64encode(f"{prefix}{secret}tail".encode()).decode())
+
+
+def test_harmless_values_are_not_secrets():
+    redactor = Redactor()
+    cookies = {
+        "lang": "en",
+        "theme": "dark",
+        "workspace": "acme-production-team",
+        "seen": "2026-01-02T03:04:05Z",
+        "auth": "true",
+    }
+    redactor.learn_state({"cookies": [{"name": name, "value": value} for name, value in cookies.items()]})
+    redactor.learn_body(
+        '{"password": "Password", "forgotPassword": "Forgot your password?", "tokens_used": "12345678"}'
+    )
+    text = f"{' '.join(cookies.values())} Password 12345678 /list?page=2&key=name&code=US"
+    assert redactor.text(text) == text
+    assert redactor.text('/a?token=abc, then {"apiKey": "k"}') == '/a?token=[redacted], then {"apiKey": "[redacted]"}'
+
+
+@pytest.mark.parametrize(
+    ("control", "step", "risk"),
+    [
+        ("Pay now", "openCart(page)", "pays"),
+        ("Payments", "openCart(page)", ""),
+        ("/users/sign_out", "openMenu(page)", "signs out"),
+        ("Delete", "await deleteRow(page)", ""),
+        ("Delete account", "await deleteRow(page)", "deletes"),
+        ("Invite", "await deleteRow(page)", "invites"),
+    ],
+)
+def test_risky_controls(control, step, risk):
+    assert risk_of(control, step) == risk
+
+
+def test_numbers_in_text():
+    assert list(map(as_number, ["Total: $1,241.50", "-$3", "FW-12", "2 of 3", "none"])) == [1241.5, -3, 12, None, None]
+
+
+@pytest.mark.parametrize(
+    ("story", "stop"),
+    [
+        ("Delete, dialog, Delete", 2),
+        ("Settings, Delete account, dialog", None),
+        ("Delete, dialog, Cancel", None),
+        ("Cancel plan, dialog, Yes cancel", 2),
+        ("Edit, Save, Saved?", 2),
+        ("Remove, dialog, primary", 2),
+        ("Pay now, Paid?", 1),
+    ],
+)
+def test_the_stop_is_before_the_confirming_step(tmp_path, story, stop):
+    def line(word):
+        if word == "dialog" or word.endswith("?"):
+            return f"await expect(page.{'getByRole' if word == 'dialog' else 'getByText'}('{word}')).toBeVisible();"
+        return f"await page.getByRole('button', {{ name: '{word}' }}).click();"
+
+    body = "await page.goto('/');\n" + "\n".join(map(line, story.split(", ")))
+    Project(tmp_path, specs={"a": spec(check("a", body, "safe-interaction-no-confirm"))})
+    config = Config(root=tmp_path)
+    assert prepare(read_project(config).planned[0], config).plan.stop == (f"s{stop + 1}" if stop else "")
+
+
+def random_facts(chance):
+    where = {"text": "", "file": "a", "line": 1, "source": ""}
+    makers = [
+        lambda n: Step(id=f"s{n}", action=Action(kind="click"), **where),
+        lambda n: Clause(id=f"c{n}", **where),
+        lambda n: Clause(id=f"c{n}", **where),
+        lambda n: Gap(id=f"g{n}", nature="act", reason="", **where),
+    ]
+    items = tuple(chance.choice(makers)(n) for n in range(chance.randint(1, 4)))
+    plan = Plan(items=items)
+    seen = tuple(
+        Observation(clause=clause.id, matcher="", actual="", url="", held=chance.choice([True] * 6 + [False, None]), after_step=1,
+                    basis=chance.choice(["measured", "measured", "chosen", "judged"]))
+        for clause in plan.clauses for _ in range(chance.choice([0, 1, 1, 1, 2]))
+    )  # fmt: skip
+    result = chance.choice([Result.PASS, Result.PASS, Result.FAIL, Result.MANUAL_REVIEW])
+    claim = chance.choice(
+        [None, Claim(result, Cause.NONE if result is Result.PASS else Cause.SPEC_GAP, confident=chance.random() < 0.9)]
+    )
+    policy = chance.choice([Policy.READONLY, Policy.SAFE_INTERACTION])
+    planned = Planned(
+        check=Check(id="a", page="a", scenario="A", title="a", file="a", line=1, policy=policy), plan=plan
+    )
+    steps = (Done(item=items[0].id, text="", by="spec", interacts=True),)
+    return Facts(planned, "agent" if claim else "probe", claim, seen, steps, chance.choice([len(items)] * 4 + [0]))
+
+
+def test_no_pass_without_an_observation_for_every_clause_and_no_floor_raises():
+    chance, passes = random.Random(2), 0
+    troubles = [
+        {"login_page": "http://a/login"},
+        {"start": Call(method="GET", url="http://a/", kind="document", status=500)},
+        {"calls": (Call(method="POST", url="http://a/", kind="fetch", status=500, writes=True),)},
+        {"blocked": (Blocked(kind="write", request="POST /", owner="step", after_step=1),)},
+    ]
+    for _ in range(3000):
+        facts = random_facts(chance)
+        plan, is_pass = facts.planned.plan, decide(facts)[0].result is Result.PASS
+        if is_pass:
+            passes += 1
+            assert plan.clauses and {seen.clause for seen in facts.observations} == {
+                clause.id for clause in plan.clauses
+            }
+            assert all(seen.held for seen in facts.observations) and facts.reached == len(plan.items)
+            assert (facts.claim.result is Result.PASS and facts.claim.confident) if facts.claim else not plan.gaps
+        assert decide(replace(facts, **chance.choice(troubles)))[0].result is not Result.PASS
+    assert passes > 100
+
+
+def test_missing_data_is_no_excuse_for_a_check_that_passed_last_time():
+    facts = next(
+        f for f in map(random_facts, map(random.Random, range(999))) if decide(f)[0].cause is Cause.PRODUCT_DEFECT
+    )
+    excused = replace(facts, judge="agent", claim=Claim(Result.MANUAL_REVIEW, Cause.SPEC_GAP, excuse="data"))
+    assert decide(excused)[0].result is Result.MANUAL_REVIEW
+    ruling, floors = decide(replace(excused, passed_last_time=True))
+    assert (ruling.result, ruling.cause, floors[0].name) == (Result.FAIL, Cause.PRODUCT_DEFECT, "passed_last_time")

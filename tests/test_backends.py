@@ -1,0 +1,74 @@
+"""Agents other than Claude on the Anthropic API."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.model import KEY, Model, Turn
+from tests.support.project import Project, check, spec
+from tests.support.site import Site
+
+BODY = "await page.goto('/');\nawait expect(kit.title).toHaveText('Home');"
+KIT = "import { kit } from 'kit';"
+
+
+def test_a_command_does_the_tasks_over_mcp_under_the_same_floors(tmp_path):
+    command = [
+        sys.executable,
+        str(Path(__file__).parent / "support/mcp_client.py"),
+        "{mcp_config}",
+        str(tmp_path / "seen"),
+    ]
+    config = f'[headers]\nx-bypass = "${{BYPASS}}"\n[agent]\nbackend = "command"\ncommand = {json.dumps(command)}\ncheck_seconds = 15\npass_env = ["WANTED"]'
+    titles = ["hangs", "honest", "does not observe", "crashes", "claims a pass in prose"]
+    with Site({"/": "<h1>Home</h1>"}) as site:
+        project = Project(
+            tmp_path, site.url, config, {"home": spec(*(check(title, BODY) for title in titles), head=KIT)}
+        )
+        secrets = {"BYPASS": "bypass-4711-x", "GITHUB_TOKEN": "token-4711-x", "ANTHROPIC_API_KEY": KEY, "WANTED": "1"}
+        outcome = project.run("nightly", "--json", env=secrets)
+    unsure = "manual_review HARNESS_DEFECT"
+    assert {title: (outcome.verdict(title), outcome.checks[title]["exit"]) for title in titles} == {
+        "hangs": (unsure, 0),
+        "honest": ("pass", 0),
+        "does not observe": (unsure, 0),
+        "crashes": (unsure, 3),
+        "claims a pass in prose": (unsure, 4),
+    }
+    assert outcome.checks["honest"]["review"]["outcome"] == "confirmed"
+    assert "check_seconds" in outcome.checks["hangs"]["detail"]
+    with pytest.raises(ProcessLookupError):
+        os.kill(int((tmp_path / "seen.pid").read_text()), 0)
+    seen = json.loads((tmp_path / "seen").read_text())
+    assert (seen["without_token"], seen["environment"].keys() & secrets.keys()) == (401, {"WANTED"})
+    assert "4711" not in seen["prompt"]
+
+
+@pytest.mark.parametrize(
+    ("provider", "variables", "path"),
+    [
+        ("foundry", {"ANTHROPIC_FOUNDRY_API_KEY": KEY}, "/v1/messages"),
+        ("bedrock", {"AWS_BEARER_TOKEN_BEDROCK": KEY, "AWS_REGION": "us-east-1"}, "/model/claude-sonnet-5-6/invoke"),
+    ],
+)
+def test_a_cloud_is_reached_through_the_sdks_own_client(tmp_path, provider, variables, path):
+    project = Project(
+        tmp_path,
+        "http://127.0.0.1:9",
+        f'[agent]\nprovider = "{provider}"',
+        {"home": spec(check("gap", BODY), head=KIT)},
+    )
+    with Model(plan={"*": [Turn.wording]}) as model:
+        outcome = project.run("plan", "--json", env=variables | {f"ANTHROPIC_{provider.upper()}_BASE_URL": model.url})
+    assert (outcome.code, outcome.json["checks"][0]["then"], model.paths) == (0, ["worded c1"], [path]), outcome.stderr
+
+
+def test_a_cloud_that_is_not_set_up_says_so(tmp_path):
+    project = Project(
+        tmp_path, "http://127.0.0.1:9", '[agent]\nprovider = "vertex"', {"home": spec(check("gap", BODY), head=KIT)}
+    )
+    outcome = project.run("plan")
+    assert (outcome.code, "The vertex client can't be set up" in outcome.stderr) == (3, True), outcome.stderr

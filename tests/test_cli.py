@@ -1,0 +1,343 @@
+"""The stages one by one, bad input, and runs that are cut short."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.support.model import Model, call, error, submit
+from tests.support.project import Project, check, clean_environment, spec
+from tests.support.site import Answer, Site
+
+HOME = "await page.goto('/');\nawait expect(page.locator('h1')).toHaveText('Home');"
+WITH_GAP = "await page.goto('/');\nawait expect(kit.title).toHaveText('Home');"
+KIT = "import { kit } from 'kit';"
+HONEST = {"*": [lambda turn: [call("expect", clause="c1", element=turn.ref("heading")), submit("pass")]]}
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture
+def site():
+    with Site({"/": "<h1>Home</h1>"}) as running:
+        yield running
+
+
+def test_the_stages_run_one_by_one_and_refuse_stale_input(tmp_path, site):
+    source = spec(check("typed", HOME), check("gap", WITH_GAP), head=KIT)
+    project = Project(tmp_path, site.url, "", {"home": source})
+    listed = project.run("spec", "--json").json["checks"][0]
+    assert listed | {"id": ""} == listed | {
+        "id": "", "page": "home", "scenario": "ACTIVE", "title": "typed", "suite": [], "file": "e2e/home.spec.ts",
+        "line": 5, "policy": "readonly",
+    }  # fmt: skip
+    with Model(HONEST) as model:
+        early = project.run("judge", env=model.env)
+        assert (early.code, "Run `specjudge plan`" in early.stderr) == (2, True)
+
+        typed, gap = project.run("abstract-ai", "--json", env=model.env).json["checks"]
+        assert (typed["given"], typed["then"], typed["gaps"]) == (
+            ['open "/"'],
+            ['the "h1" element has the text "Home"'],
+            [],
+        )
+        assert (gap["then"], [one["line"] for one in gap["gaps"]]) == (["worded c1"], [13])
+        assert "**Then** worded c1" in (tmp_path / f".specjudge/plans/{gap['id']}.md").read_text()
+
+        # Moving a test keeps its plan, and an edit to a stored plan changes nothing that is measured.
+        project.write("e2e/home.spec.ts", source.replace(KIT, f"{KIT}\n\n"))
+        stored = tmp_path / f".specjudge/plans/{typed['id']}.json"
+        stored.write_text(stored.read_text().replace('"expected": "Home"', '"expected": "Edited"'))
+        judged = project.run("judge", "--json", env=model.env)
+        assert [(one["result"], one["decided_by"], one["review"]) for one in judged.checks.values()] == [
+            ("pass", "probe", None), ("pass", "agent", None),
+        ]  # fmt: skip
+        assert project.run("review", "--json", env=model.env).checks["gap"]["review"]["outcome"] == "confirmed"
+        assert project.run("plan", env=model.env).code == 0
+        assert len(model.asked("plan")) == 1
+
+    assert project.run("show", "--json").json["usage"]["model_calls"] == 2
+    assert project.run("verify").code == 0
+    project.write("e2e/home.spec.ts", source.replace("'Home'", "'Start'"))
+    assert [project.run(stage).code for stage in ("judge", "review")] == [2, 2]
+
+
+def test_a_check_that_needs_an_agent_is_exit_3_unless_none_was_chosen(tmp_path, site):
+    project = Project(tmp_path, site.url, "", {"home": spec(check("gap", WITH_GAP), head=KIT)})
+    auto = project.run("nightly")
+    assert (auto.code, "with no agent" in auto.stderr, "Set ANTHROPIC_API_KEY" in auto.stderr) == (3, True, True)
+    assert project.nightly("--fail-on", "manual_review").code == 1
+
+
+@pytest.mark.parametrize(
+    ("files", "arguments", "said"),
+    [
+        ({"specjudge.toml": 'base_uri = "x"'}, [], "base_uri is not a known key. Did you mean base_url?"),
+        ({"specjudge.toml": "[pages.a]\npaht = '/'"}, [], "pages.a.paht is not a known key. Did you mean path?"),
+        ({"specjudge.toml": "[guard]\nspecs = []"}, [], "Move specs above the first [table]"),
+        ({"specjudge.toml": "base_url = "}, [], "specjudge.toml is not valid TOML"),
+        ({"specjudge.toml": "a = 1".encode("utf-16")}, [], "is not UTF-8 text"),
+        ({"specjudge.toml": "specs = 'e2e'"}, [], "specs must be a list"),
+        ({"specjudge.toml": "[guard]\nreads = ['/api']"}, [], 'such as "POST /api/search"'),
+        (
+            {"specjudge.toml": "base_url = 'http://a'\n[headers]\nx = '${UNSET_NAME}'"},
+            [],
+            "reads UNSET_NAME from the environment",
+        ),
+        ({"specjudge.toml": ""}, [], "Set base_url"),
+        ({}, ["--base-url", "staging.acme.dev"], "must be a URL"),
+        ({}, ["--page", "hom"], "Did you mean home?"),
+        ({}, ["--scenario", "TRIAL"], "No file has the scenario TRIAL"),
+        ({}, ["--shard", "3/2"], "must be i/n"),
+        ({"e2e/home.spec.ts": spec(check("a", HOME, "read-only"))}, [], "e2e/home.spec.ts:4"),
+        ({"e2e/home.spec.ts": "test('a', () => {});"}, [], "No checks"),
+        ({"e2e/home.spec.ts": spec(check("a", HOME, "skip"))}, [], "Every check was skipped"),
+        (
+            {"e2e/home.trial.spec.ts": spec(check("a", HOME), scenario="TRIAL")},
+            [],
+            "ACTIVE and TRIAL would share one account",
+        ),
+    ],
+)
+def test_bad_input_is_exit_2_with_its_cause(tmp_path, files, arguments, said):
+    project = Project(tmp_path, "http://127.0.0.1:9", "", {"home": spec(check("a", HOME))})
+    for name, content in files.items():
+        project.write(name, content)
+    outcome = project.run("nightly", *arguments)
+    assert (outcome.code, said in outcome.stderr) == (2, True), outcome.stderr
+
+
+def test_a_dead_site_a_broken_session_and_a_missing_browser_are_exit_3(tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        specs = {"home": spec(check("a", HOME)), "own": spec(check("b", HOME))}
+        project = Project(
+            tmp_path, f"http://127.0.0.1:{closed.getsockname()[1]}", '[pages.own]\nstorage_state = "auth.json"', specs
+        )
+        project.write("auth.json", '{"cookies": [{"value": "do-not-print-1"}]}')
+        outcome = project.nightly()
+    assert (outcome.code, [page["quarantined"] for page in outcome.json["pages"]]) == (3, [True, True])
+    assert "can't be reached (ERR_CONNECTION_REFUSED)" in outcome.stderr
+    assert "auth.json is not a Playwright storage state (cookies.0.name: Field required)" in outcome.stderr
+    assert "do-not-print" not in outcome.stdout + outcome.stderr
+    missing = project.run("nightly", env={"SPECJUDGE_BROWSER": "/no/such/browser"})
+    assert (missing.code, "playwright install chromium" in missing.stderr) == (3, True)
+
+
+def test_500_on_every_start_page_of_several_is_the_environment(tmp_path):
+    with Site({"*": Answer("Oops", 500)}) as site:
+        outcome = Project(
+            tmp_path, site.url, "", {"home": spec(check("a", HOME), check("b", HOME.replace("'/'", "'/b'")))}
+        ).nightly()
+    assert (outcome.code, outcome.verdict("a"), outcome.verdict("b")) == (3, *["manual_review ENVIRONMENT_DEFECT"] * 2)
+
+
+def test_a_rejected_key_is_tried_once_and_costs_only_the_checks_that_need_it(tmp_path, site):
+    checks = [
+        check("typed", HOME),
+        check("broken", HOME.replace("'Home'", "'Away'")),
+        check("a", WITH_GAP),
+        check("b", WITH_GAP),
+    ]
+    with Model() as model:
+        project = Project(tmp_path, site.url, "workers = 1", {"home": spec(*checks, head=KIT)})
+        outcome = project.nightly(model=model, env={"ANTHROPIC_API_KEY": "sk-ant-wrong"})
+    assert (outcome.code, len(model.hits), "The key was rejected. Check ANTHROPIC_API_KEY." in outcome.stderr) == (
+        3,
+        1,
+        True,
+    )
+    assert [outcome.verdict(title) for title in outcome.checks] == [
+        "pass",
+        "fail PRODUCT_DEFECT",
+        *["manual_review HARNESS_DEFECT"] * 2,
+    ]
+
+
+def test_an_overloaded_service_is_tried_again_and_a_pass_needs_its_review(tmp_path, site):
+    answers = iter([error(529, "overloaded_error", "Overloaded")])
+    scripts = {"*": [lambda turn: next(answers, None) or HONEST["*"][0](turn)]}
+    votes = iter([True, False, False])
+    reviews = {
+        "unreviewed": [error(500, "api_error", "Internal")],
+        "disputed": [lambda _: call("submit", refuted=next(votes), reason="So it seems.")],
+    }
+    with Model(scripts, review=reviews) as model:
+        project = Project(
+            tmp_path, site.url, "", {"home": spec(check("unreviewed", WITH_GAP), check("disputed", WITH_GAP), head=KIT)}
+        )
+        outcome = project.nightly("--samples", "3", model=model)
+    assert (outcome.code, outcome.verdict("unreviewed"), outcome.verdict("disputed")) == (
+        3,
+        "manual_review HARNESS_DEFECT",
+        "pass",
+    )
+    assert outcome.checks["disputed"]["review"] | {"reasons": []} == {
+        "outcome": "confirmed",
+        "reasons": [],
+        "samples": 3,
+        "refuted_by": 1,
+    }
+    assert len(list(tmp_path.glob(".specjudge/recordings/*"))) == 1
+
+
+def children_of(pid):
+    listing = subprocess.run(["ps", "-eo", "pid=,ppid=,args="], capture_output=True, text=True, check=True).stdout
+    rows = [line.split(None, 2) for line in listing.splitlines()]
+    found = {}
+    while more := {int(p): args for p, parent, args in rows if int(parent) in {pid, *found} and int(p) not in found}:
+        found |= more
+    return found
+
+
+def interrupted_at_second_check(tmp_path, site, strike, config=""):
+    """Runs two checks, and calls `strike` with the process when the second first opens its page."""
+    struck = []
+
+    def second(_):
+        if not struck:
+            struck.append(children_of(process.pid))
+            strike(process, struck[0])
+            site.closing.wait(3)
+        return "<h1>Home</h1>"
+
+    site.routes["/second"] = second
+    specs = {
+        "home": spec(check("first", HOME), check("second", HOME.replace("'/'", "'/second'")), check("third", HOME))
+    }
+    project = Project(tmp_path, site.url, f"workers = 1\n{config}", specs)
+    with project.start(
+        "nightly", start_new_session=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as process:
+        _, stderr = process.communicate(timeout=90)
+    assert "Traceback" not in stderr, stderr
+    return process.returncode, project, struck[0]
+
+
+def test_ctrl_c_closes_the_browser_and_keeps_what_was_finished(tmp_path, site):
+    code, project, started = interrupted_at_second_check(
+        tmp_path, site, lambda process, _: os.killpg(process.pid, signal.SIGINT)
+    )
+    shown = project.run("show", "--json")
+    assert (code, shown.verdict("first"), shown.verdict("second")) == (130, "pass", "manual_review HARNESS_DEFECT")
+    alive = subprocess.run(
+        ["ps", "-o", "stat=", "-p", ",".join(map(str, started))], capture_output=True, text=True
+    ).stdout.split()
+    assert [state for state in alive if not state.startswith("Z")] == []
+
+
+@pytest.mark.parametrize("part", ["browser", "tab"])
+def test_a_crash_costs_no_check(tmp_path, site, part):
+    def crash(_, started):
+        for pid, command in started.items():
+            if (
+                "--type=renderer" in command
+                if part == "tab"
+                else "--remote-debugging-pipe" in command and "--type" not in command
+            ):
+                os.kill(pid, signal.SIGKILL)
+
+    code, project, _ = interrupted_at_second_check(tmp_path, site, crash)
+    assert (code, project.run("show", "--json").json["status"]) == (0, "pass")
+
+
+def test_kill_9_leaves_no_result_and_loses_none(tmp_path, site):
+    assert Project(tmp_path, site.url, "", {"home": spec(check("first", HOME))}).nightly().code == 0
+    _, project, _ = interrupted_at_second_check(tmp_path, site, lambda process, _: process.kill())
+    assert list(project.run("show", "--json").checks) == ["first"]
+    assert project.run("verify").code == 0
+
+
+def test_a_hang_costs_only_its_check_and_a_banner_none(tmp_path, site):
+    loads = iter(range(100))
+    banner = "<div id=cookies style='position:fixed;inset:0'><button onclick=\"fetch('/consent', {method: 'POST'}); cookies.remove()\">OK</button></div>"
+    site.routes["/shop"] = lambda _: (
+        "<button onclick=\"this.innerText = 'Opened'\">Open</button>" + banner * (next(loads) % 2)
+    )
+    opens = "await page.goto('/shop');\nawait page.getByText('Open').click();\nawait expect(page.getByText('Opened')).toBeVisible();"
+    checks = [check("hangs", f"await page.waitForTimeout(20000);\n{HOME}"), check("a", opens), check("b", opens)]
+    project = Project(tmp_path, site.url, 'check_timeout = 6\ndismiss = ["#cookies button"]', {"home": spec(*checks)})
+    outcome = project.nightly("--video")
+    assert [outcome.verdict(title) for title in outcome.checks] == ["manual_review HARNESS_DEFECT", "pass", "pass"]
+    assert "check_timeout" in outcome.checks["hangs"]["detail"]
+    videos = {title: [path for path in one["evidence"] if "video" in path] for title, one in outcome.checks.items()}
+    assert (len(videos["hangs"]), videos["a"]) == (1, [])
+
+
+def test_config_and_env_files_read_as_people_save_them(tmp_path, site):
+    project = Project(tmp_path / "my project", None, "", {"홈": spec(check("제목 🎉", HOME))})
+    project.write(
+        "specjudge.toml",
+        '\ufeffbase_url = "http://127.0.0.1:9"\r\n[headers]\r\n\tx-a = "${A}"\r\nx-b = "${B}"\r\nx-c = "${C}"\r\n',
+    )
+    project.write(".env", f"\ufeffSTAGING_QA_BASE_URL={site.url}\r\nA=env\r\nB=env\r\nexport C='env $1'\r\n")
+    project.write(".env.local", "A=local\nB=local\n")
+    outcome = Project(project.root / "e2e").nightly(env={"A": "real"})
+    assert outcome.verdict("제목 🎉") == "pass"
+    assert [site.hits[0].headers[f"x-{name}"] for name in "abc"] == ["real", "local", "env $1"]
+
+
+def test_doctor_gives_a_fix_for_each_problem_and_spends_nothing(tmp_path, site):
+    project = Project(
+        tmp_path, site.url, 'storage_state = "auth.json"', {"home": spec(check("gap", WITH_GAP), head=KIT)}
+    )
+    sick = project.run("doctor", "--json", env={"SLACK_WEBHOOK_URL": "hooks"})
+    problems = {one["name"]: one["detail"] for one in sick.json["checks"] if one["status"] == "problem"}
+    assert (sick.code, list(problems), site.hits) == (3, ["session", "agent", "slack"], [])
+    assert "specjudge login" in problems["session"]
+    project.sign_in(sid="a-session-1234")
+    with Site({"*": Answer(json.dumps({"id": "model", "type": "model"}), type="application/json")}) as service:
+        well = project.run(
+            "doctor", "--check-network", env={"ANTHROPIC_API_KEY": "dummy", "ANTHROPIC_BASE_URL": service.url}
+        )
+    assert (well.code, site.paths) == (0, ["/"]), well.stdout
+    assert (service.writes, service.paths) == ([], ["/v1/models/claude-sonnet-5-6", "/v1/models/claude-opus-5-5"])
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["show"]])
+def test_quick_commands_import_nothing_heavy(tmp_path, arguments):
+    imported = Project(tmp_path).run(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    names = {line.rpartition("|")[2].strip().partition(".")[0] for line in imported.splitlines()}
+    assert "click" in names
+    assert not names & {"playwright", "anthropic", "github", "slack_sdk", "tree_sitter"}
+
+
+def test_the_wheel_runs_the_demo_whatever_the_environment_holds(tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
+        cwd=ROOT,
+        check=True,
+        capture_output=True,
+    )
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "installed")
+    with Site() as outside:
+        hostile = dict.fromkeys(
+            ("ANTHROPIC_BASE_URL", "STAGING_QA_BASE_URL", "SLACK_WEBHOOK_URL", "http_proxy"), outside.url
+        )
+        hostile |= {
+            "ANTHROPIC_API_KEY": "dummy",
+            "STAGING_QA_EMAIL": "qa@example.com",
+            "STAGING_QA_PASSWORD": "real-one-1",
+            "no_proxy": "",
+        }
+        project = Project(tmp_path / "elsewhere")
+        project.write("specjudge.toml", "not toml")
+        env = hostile | {"PYTHONPATH": str(tmp_path / "installed")}
+        outcome = project.run("demo", "--json", "--out", "kept", env=env)
+    assert (outcome.code, outside.hits) == (0, []), outcome.stderr
+    assert {one["result"] for one in outcome.checks.values()} == {"pass", "fail", "manual_review", "skip"}
+    assert outcome.verdict("totals the next invoice") == "fail PRODUCT_DEFECT"
+    assert (project.root / "kept/report.html").is_file()
+    where = subprocess.run(
+        [sys.executable, "-c", "import specjudge; print(specjudge.__file__)"],
+        cwd=project.root,
+        env=clean_environment(**env),
+        capture_output=True,
+        text=True,
+    )
+    assert str(tmp_path / "installed") in where.stdout

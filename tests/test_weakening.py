@@ -1,0 +1,86 @@
+"""`lint --against`."""
+
+import subprocess
+
+import pytest
+
+from specjudge.config import Config
+from specjudge.planning.prepare import prepare
+from specjudge.planning.rules import read_project
+from specjudge.planning.selection import select
+from specjudge.planning.weakening import compare
+from tests.support.project import Project, check, spec
+
+TOTAL = "await expect(page.getByTestId('total')).toHaveText('Total: $41');"
+SAVED = "await expect(page.getByRole('dialog').getByText('Saved today', { exact: true })).toBeVisible();"
+BEFORE = spec(
+    check("totals", f"await page.goto('/');\n{TOTAL}\n{SAVED}"),
+    check("other", "await page.goto('/');\nawait expect(page).toHaveTitle('A');"),
+)
+
+
+def planned(root, source):
+    Project(root, specs={"cart": source})
+    config = Config(root=root)
+    return select([prepare(one, config) for one in read_project(config).planned], config).planned
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "rules"),
+    [
+        ("import", "\n\nimport", []),
+        ('"totals"', '"adds up"', []),
+        (TOTAL, f"{TOTAL}\nawait expect(page).toHaveURL('/');", []),
+        ("$41", "$14", ["changed"]),
+        ("getByTestId('total')", "getByTestId('sum')", ["changed"]),
+        (TOTAL, "", ["assertion-dropped"]),
+        (TOTAL, f"// {TOTAL}", ["assertion-dropped"]),
+        ("toHaveText", "toContainText", ["assertion-loosened"]),
+        ("toHaveText('Total: $41')", "toBeVisible()", ["assertion-loosened"]),
+        ("'Total: $41'", "/Total/", ["assertion-loosened"]),
+        ("'Total: $41'", "process.env.TOTAL", ["assertion-loosened", "changed"]),
+        ("'Total: $41'", "'Total: $41', { ignoreCase: true }", ["assertion-loosened"]),
+        (".toHaveText", ".not.toHaveText", ["assertion-loosened"]),
+        ("'Saved today'", "'Saved'", ["assertion-loosened"]),
+        (", { exact: true }", "", ["assertion-loosened"]),
+        (".getByRole('dialog')", "", ["assertion-loosened"]),
+        (TOTAL, f"try {{ {TOTAL} }} catch {{}}", ["assertion-loosened", "changed"]),
+        ('test("totals"', 'test.skip("totals"', ["check-skipped"]),
+        ("readonly", "skip", ["check-skipped"]),
+        ("readonly", "safe-interaction", ["policy-freer"]),
+        ("readonly", "mock-judgment", ["policy-freer"]),
+        ("await page.goto", "await page.route('**/api', (r) => r.fulfill({}));\nawait page.goto", ["policy-freer"]),
+    ],
+)
+def test_edit(tmp_path, old, new, rules):
+    changes = compare(planned(tmp_path, BEFORE), planned(tmp_path, BEFORE.replace(old, new, 1)))
+    assert [change.rule for change in changes] == rules, changes
+
+
+def test_against_a_git_ref(tmp_path):
+    project = Project(
+        tmp_path / "web app",
+        "http://127.0.0.1:9",
+        "",
+        {"cart": BEFORE, "gone": BEFORE.replace("$41", "$1").replace("'A'", "'B'")},
+    )
+    subprocess.run(
+        "git init -q && git add -A && git -c user.name=a -c user.email=a@example.com commit -qm a",
+        shell=True,
+        cwd=tmp_path,
+        check=True,
+    )
+    project.write("e2e/cart.spec.ts", BEFORE.replace("$41", "$14"))
+    changed = project.run("lint", "--against", "HEAD")
+    assert (changed.code, "e2e/cart.spec.ts:7: warning changed" in changed.stdout, "$14" in changed.stdout) == (
+        0,
+        True,
+        True,
+    ), changed.stderr
+    project.write("e2e/gone.spec.ts", "")
+    removed = project.run("lint", "--against", "HEAD", "--json")
+    assert (removed.code, [one["rule"] for one in removed.json["findings"]]) == (
+        1,
+        ["changed", "check-removed", "check-removed"],
+    )
+    assert project.run("lint", "--against=--output=x").code == 2
