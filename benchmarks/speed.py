@@ -1,7 +1,4 @@
-"""specjudge beside @playwright/test, as whole processes, on the same specs and site. Run it with `make speed`.
-
-Memory is read from /proc, so the scale figures need Linux.
-"""
+"""specjudge beside @playwright/test, as whole processes, on the same specs and site. Run it with `make speed`."""
 
 import argparse
 import json
@@ -11,9 +8,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
 
+from benchmarks.memory import peak_megabytes
 from tests.parity.playwright_runner import NODE_MODULES, PLAYWRIGHT_CLI
 from tests.support.project import Project, check, clean_environment, spec
 from tests.support.site import Site, as_json
@@ -21,7 +18,7 @@ from tests.support.site import Site, as_json
 PAGE = """<title>Orders</title><nav><a href=/>Home</a></nav><h1></h1><table></table><script>
 fetch('/api' + location.pathname).then((response) => response.json()).then((page) => {
   document.querySelector('h1').innerText = page.title;
-  document.querySelector('table').innerHTML = page.rows.map((row) => `<tr><td>${row}<td><button>Open</button>`).join('');
+  document.querySelector('table').innerHTML = page.rows.map((n) => `<tr><td>${n}<td><button>Open</button>`).join('');
 });</script>"""
 EXPECT_SECONDS = 1
 
@@ -59,31 +56,16 @@ def browser() -> str:
     return subprocess.check_output([sys.executable, "-m", "specjudge.browser.install"], text=True).strip()
 
 
-def tree_megabytes(pid: int) -> float:
-    """The proportional set size of a process and all that it started."""
-    total, pending = 0, [pid]
-    while pending:
-        folder = Path(f"/proc/{pending.pop()}")
-        with suppress(OSError, IndexError):
-            pending += [
-                int(child) for task in (folder / "task").iterdir() for child in (task / "children").read_text().split()
-            ]
-            total += int((folder / "smaps_rollup").read_text().split("Pss:")[1].split()[0])
-    return total / 1024
-
-
 def measure(tool: str, root: Path, expected_code: int, watch_memory: bool = False) -> tuple[float, float]:
     commands = {
         "playwright": ["node", str(PLAYWRIGHT_CLI), "test"],
         "specjudge": [sys.executable, "-m", "specjudge", "nightly", "--agent", "none", "--workers", "2"],
     }
     shutil.rmtree(root / ".specjudge", ignore_errors=True)
-    started, peak = time.monotonic(), 0.0
+    started = time.monotonic()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(commands[tool], cwd=root, env=clean_environment(), **quiet) as process:
-        while watch_memory and process.poll() is None:
-            peak = max(peak, tree_megabytes(process.pid))
-            time.sleep(0.5)
+        peak = peak_megabytes(process) if watch_memory else 0
     if process.returncode != expected_code:
         sys.exit(f"{tool} exited with {process.returncode}, not {expected_code}.")
     return time.monotonic() - started, peak

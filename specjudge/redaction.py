@@ -4,7 +4,7 @@ import base64
 import html
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from itertools import takewhile
 from typing import Any, TypeVar
@@ -28,16 +28,15 @@ _OUR_VARIABLES = re.compile(
     r"(?:ANTHROPIC|CLAUDE|GITHUB|GH|SLACK|AWS|STAGING_QA)_\w*(?:KEY|TOKEN|PASSWORD|WEBHOOK_URL)$"
 )
 
-_PARAMETER = re.compile(
-    r"(?:(?<=[?&#])|(?<=&amp;))(?P<name>[\w.-]{1,60})=(?P<value>[^&#\s\"'<>\\)]*[^&#\s\"'<>\\),.;])"
-)
-_FIELD = re.compile(r"""(?P<q>\\*["'])(?P<name>[\w .-]{1,60})(?P=q)\s*:\s*(?P=q)(?P<value>[^"'\\\n]+)(?=(?P=q))""")
+_PARAMETER = re.compile(r"[?&#;](?P<name>[\w.-]{1,60})=(?P<value>[^&#\s\"'<>\\)]*[^&#\s\"'<>\\),.;])")
+_FIELD = re.compile(r"""["'](?P<name>[\w .-]{1,60})(?P<q>\\*["'])\s*:\s*(?P=q)(?P<value>[^"'\\\n]+)(?=(?P=q))""")
 _SHAPES = re.compile(
     r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"
     r"|(?<=Bearer )(?=[\w.~+/-]*\d)[\w.~+/-]{12,}=*"
     r"|\b(?:sk-ant-|gh[pousr]_|github_pat_|xox[abprs]-|sk_(?:live|test)_)[\w-]{16,}"
     r"|(?<=://)[^/\s:@\"]{1,100}:[^/\s@\"]{1,200}(?=@)"
 )
+_SIGNS = ("eyJ", "Bearer ", "sk-ant-", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "xox", "sk_")
 # Fields of our records that hold no text from outside. A password such as "pass" must not change them.
 _OWN_FIELDS = {
     "id", "item", "clause", "page", "scenario", "file", "kind", "nature", "phase", "basis", "by", "owner", "matcher",
@@ -91,6 +90,7 @@ class Redactor:
         # Replaced, never changed in place: traces are cleaned on other threads.
         self._values: frozenset[str] = frozenset()
         self._exempt: set[str] = set()
+        self._looked_at: dict[tuple[str, int], bool] = {}
         self._forms: list[str] = []  # longest first, so that no tail of a longer secret is left
 
     def learn(self, value: str) -> None:
@@ -174,7 +174,7 @@ class Redactor:
         known = [form for form in self._forms if form in text and _replace(text, form) != text]
         named = [m["value"] for m in _PARAMETER.finditer(text) if _is_secret_parameter(m["name"], m["value"])]
         named += [m["value"] for m in _FIELD.finditer(text) if is_secret_name(m["name"])]
-        return known + named + _SHAPES.findall(text)
+        return known + named + _shaped(text)
 
     def text(self, text: str) -> str:
         for form in self._forms:
@@ -185,11 +185,16 @@ class Redactor:
                 text = _without_stumps(text, value)
         text = _PARAMETER.sub(lambda m: _masked(m, _is_secret_parameter(m["name"], m["value"])), text)
         text = _FIELD.sub(lambda m: _masked(m, is_secret_name(m["name"])), text)
-        return _SHAPES.sub(MASK, text)
+        return _SHAPES.sub(MASK, text) if _shaped(text) else text
 
-    def record(self, record: R) -> R:
-        """Like `data`, and quick for a record that holds no secret."""
-        return self.data(record) if self.found_in(record.model_dump_json()) else record
+    def record(self, record: R, made_of: Iterable[str]) -> R:
+        """Like `data`, and quick where none of the texts that the record was made of holds a secret."""
+        return self.data(record) if any(map(self._holds_secret, made_of)) else record
+
+    def _holds_secret(self, text: str) -> bool:
+        if (key := (text, len(self._values))) not in self._looked_at:
+            self._looked_at[key] = bool(self.found_in(text))
+        return self._looked_at[key]
 
     def data(self, value: T) -> T:
         """A copy of a record, or of plain JSON data, with each text redacted."""
@@ -205,6 +210,11 @@ class Redactor:
         elif isinstance(value, list | tuple):
             clean = type(value)(self.data(item) for item in value)
         return clean  # type: ignore[no-any-return]
+
+
+def _shaped(text: str) -> list[str]:
+    """Secrets that can be told by their looks. The search is slow, and few texts have a reason for it."""
+    return _SHAPES.findall(text) if any(sign in text for sign in _SIGNS) or ("://" in text and "@" in text) else []
 
 
 def _replace(text: str, form: str) -> str:

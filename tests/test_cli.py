@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -341,3 +342,13 @@ def test_the_wheel_runs_the_demo_whatever_the_environment_holds(tmp_path):
         text=True,
     )
     assert str(tmp_path / "installed") in where.stdout
+
+
+def test_a_large_suite_reads_the_same_when_it_is_split_between_processes(tmp_path):
+    specs = {f"p{number:03}": spec(check("b", HOME), check("a", HOME)) for number in range(90)}
+    project = Project(tmp_path, "http://127.0.0.1:9", "", specs)
+    listed = [(one["page"], one["title"]) for one in project.run("spec", "--json").json["checks"]]
+    assert listed == [(page, title) for page in specs for title in "ba"]
+    for page in ("p001", "p002"):
+        project.write(f"e2e/{page}.spec.ts", spec(check("a", HOME, "read-only")))
+    assert re.findall(r"e2e/(\w+)", project.run("spec").stderr) == ["p001", "p002"]

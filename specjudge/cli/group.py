@@ -1,5 +1,6 @@
 """The `specjudge` group, and the one error boundary."""
 
+import gc
 import io
 import os
 import sys
@@ -83,4 +84,9 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     redactor.learn_environment(os.environ)
-    specjudge(prog_name="specjudge")
+    # A large suite's plans are millions of objects that all stay alive, and the default scans them far too often.
+    gc.set_threshold(50_000, 20, 50)
+    try:
+        specjudge(prog_name="specjudge")
+    finally:
+        gc.freeze()  # nor once more on the way out

@@ -15,14 +15,16 @@ def spec(**flags: Any) -> None:
     """Read the specs and list their checks."""
     from specjudge.domain.record import SCHEMA
     from specjudge.pipeline.suite import read_suite
-    from specjudge.reports.terminal import LiveProgress, console, print_checks
+    from specjudge.reports.listings import print_checks
+    from specjudge.reports.terminal import LiveProgress
 
     config = load_config(flags["config_path"], base_url=flags["base_url"])
     suite = read_suite(config, redactor, LiveProgress(redactor.text), options.chosen_pages(flags))
+    checks = [redactor.record(one.check, (one.check.title, *one.check.suite)) for one in suite.planned]
     if flags["as_json"]:
-        print_json({"schema": SCHEMA, "checks": [redactor.data(one.check).public() for one in suite.planned]})
+        print_json({"schema": SCHEMA, "checks": [check.public() for check in checks]})
     else:
-        print_checks(console(), [one.model_copy(update={"check": redactor.data(one.check)}) for one in suite.planned])
+        print_checks(checks)
 
 
 @click.command(epilog="Example: specjudge plan --page billing")
@@ -33,18 +35,20 @@ def plan(**flags: Any) -> None:
     from specjudge.domain.record import SCHEMA
     from specjudge.pipeline import plans
     from specjudge.pipeline.suite import read_suite
-    from specjudge.reports.terminal import LiveProgress, console, print_plans, usage_line
+    from specjudge.planning.frozen import without_secrets
+    from specjudge.reports.listings import print_plans
+    from specjudge.reports.terminal import LiveProgress, usage_line
 
     config = load_config(
         flags["config_path"], base_url=flags["base_url"], scenario=flags["scenario"], agent=flags["agent"]
     )
     emit = LiveProgress(redactor.text)
     outcome = plans.plan(read_suite(config, redactor, emit, options.chosen_pages(flags)), emit)
-    planned = [redactor.record(one.without_sources()) for one in outcome.planned]
+    planned = [without_secrets(one, redactor) for one in outcome.planned]
     if flags["as_json"]:
         print_json({"schema": SCHEMA, "checks": [one.public() for one in planned], "usage": outcome.usage.model_dump()})
     else:
-        print_plans(console(), planned)
+        print_plans(planned)
     if outcome.usage.model_calls:
         warn(usage_line(outcome.usage))
     for problem in outcome.problems:

@@ -49,6 +49,10 @@ class Check(Record):
     source_hash: str = ""  # of all the source that it reaches; line numbers are no part of it
 
     @property
+    def is_judged(self) -> bool:
+        return self.policy.is_judged and not self.skip_reason
+
+    @property
     def where(self) -> str:
         return f"{self.file}:{self.line}"
 

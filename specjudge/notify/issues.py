@@ -104,7 +104,7 @@ def _our_issues(repository: Repository) -> Known:
 
 class _Clerk:
     def __init__(self, run: Run, root: Path, wishes: Wishes, redactor: Redactor) -> None:
-        verdicts = tuple(map(redactor.record, run.verdicts))
+        verdicts = tuple(map(redactor.data, run.verdicts))
         self._run = run.model_copy(update={"verdicts": verdicts, "build": redactor.text(run.build)})
         self._root, self._wishes, self._footer = root, wishes, redactor.text(wishes.footer.strip())
         self._pages = {page.name: page for page in self._run.pages}

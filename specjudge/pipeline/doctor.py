@@ -16,7 +16,6 @@ from specjudge.domain.errors import Exit, SpecjudgeError, UnusableError, UsageEr
 from specjudge.domain.record import Record
 from specjudge.domain.urls import origin
 from specjudge.pipeline.access import account_name, default_account, form_credentials
-from specjudge.pipeline.plans import is_judged
 from specjudge.pipeline.site import ask_site
 from specjudge.pipeline.suite import Suite, selected_suite
 from specjudge.redaction import Redactor
@@ -57,7 +56,7 @@ def examine(load: Callable[[], Config], redactor: Redactor, network: bool) -> li
         suites.append(suite := selected_suite(configs[0], redactor, lambda _: None))
         if suite.problems:
             raise UsageError("\n".join(problem.message for problem in suite.problems))
-        if not (judged := [one for one in suite.planned if is_judged(one)]):
+        if not (judged := [one for one in suite.planned if one.check.is_judged]):
             raise UsageError("Every check is skipped. Give one a policy such as readonly.")
         with_gaps = sum(bool(one.plan.gaps) for one in judged)
         return f"{len(suite.planned)} checks: {len(judged)} to judge, {with_gaps} of them with gaps"
@@ -88,7 +87,7 @@ async def _browser(redactor: Redactor) -> str:
 
 def _sessions(suite: Suite) -> str:
     default = default_account(suite, signs_in=bool(form_credentials()))
-    names = {account_name(one.check, suite.config, default) for one in suite.planned if is_judged(one)} - {""}
+    names = {account_name(one.check, suite.config, default) for one in suite.planned if one.check.is_judged} - {""}
     said = []
     if form_credentials():
         names -= {default}
@@ -121,7 +120,7 @@ def _site(config: Config) -> str:
 
 def _agent(config: Config, suite: Suite | None, network: bool) -> str:
     if chosen_backend(config.agent) == "none":
-        waiting = sum(is_judged(one) and bool(one.plan.gaps) for one in suite.planned) if suite else 0
+        waiting = sum(one.check.is_judged and bool(one.plan.gaps) for one in suite.planned) if suite else 0
         if waiting and config.agent.backend == "auto":
             raise UnusableError(
                 f'{waiting} checks need one. Set ANTHROPIC_API_KEY, or [agent] backend = "none" to do without.'

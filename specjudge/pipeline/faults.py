@@ -15,7 +15,7 @@ from specjudge.domain.verdict import Result
 from specjudge.judging.judge import Case, judge
 from specjudge.pipeline.access import Access
 from specjudge.pipeline.bench import Options, recording_of
-from specjudge.pipeline.plans import Planner, is_judged
+from specjudge.pipeline.plans import Planner
 from specjudge.pipeline.schedule import Unit, run_units
 from specjudge.pipeline.suite import Suite
 from specjudge.planning.prepare import plan_key
@@ -38,7 +38,9 @@ def try_faults(suite: Suite, options: Options, emit: Emit) -> list[Trial]:
         earlier = history.tested(planned.check.id, config.base_url_of(planned.check.page), plan_key(planned))
         return bool(earlier) and earlier[-1].result is Result.PASS
 
-    chosen = [one for one in Planner(suite).preview() if is_judged(one) and not may_write(one, config) and passed(one)]
+    chosen = [
+        one for one in Planner(suite).preview() if one.check.is_judged and not may_write(one, config) and passed(one)
+    ]
     if not chosen:
         raise UsageError("No read-only check has passed on this site under its present plan. Run `specjudge nightly`.")
     emit(Notice(f"Running {len(chosen)} passing read-only checks again, with the site's API answering 500."))

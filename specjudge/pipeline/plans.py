@@ -13,14 +13,11 @@ from specjudge.domain.verdict import Problem, Usage
 from specjudge.pipeline.suite import Suite
 from specjudge.planning.frozen import Plans
 from specjudge.planning.wording import needs_wording, worded, write_wording
-
-
-def is_judged(planned: Planned) -> bool:
-    return planned.check.policy.is_judged and not planned.check.skip_reason
+from specjudge.store.files import state_folder
 
 
 def lacks_wording(planned: Planned) -> bool:
-    return is_judged(planned) and planned.plan.author == "rules" and needs_wording(planned.plan)
+    return planned.check.is_judged and planned.plan.author == "rules" and needs_wording(planned.plan)
 
 
 class Planner:
@@ -34,14 +31,17 @@ class Planner:
 
     def freeze(self) -> list[Planned]:
         frozen = self.preview()
-        for planned in frozen:
+        state_folder(self._suite.config.root)
+        for planned in (one for one in frozen if one.check.is_judged):
             self._plans.save(planned)
         if self._suite.is_whole:
             self._plans.keep_only(planned.check.id for planned in frozen)
         return frozen
 
     def require_frozen(self) -> list[Planned]:
-        found = [(draft, self._plans.current(draft) if is_judged(draft) else draft) for draft in self._suite.planned]
+        found = [
+            (draft, self._plans.current(draft) if draft.check.is_judged else draft) for draft in self._suite.planned
+        ]
         if stale := [draft.check.where for draft, planned in found if not planned]:
             more = f" and {len(stale) - 3} more" * (len(stale) > 3)
             raise UsageError(f"The plan is missing or stale for {', '.join(stale[:3])}{more}. Run `specjudge plan`.")

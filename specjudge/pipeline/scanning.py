@@ -17,14 +17,13 @@ from specjudge.domain.urls import path_of
 from specjudge.domain.vocabulary import Action, Locator, variables_in
 from specjudge.judging.intent import is_login_url
 from specjudge.pipeline.access import Access, site_fence
-from specjudge.pipeline.plans import is_judged
 from specjudge.pipeline.suite import Suite
 from specjudge.planning.selection import on_pages
 
 
 def scan_site(suite: Suite, pages: Sequence[str], paths: Sequence[str], cdp_url: str | None, emit: Emit) -> list[Scan]:
     suite.config.require_credentials()
-    judged = [one for one in on_pages(suite.planned, pages) if is_judged(one)]
+    judged = [one for one in on_pages(suite.planned, pages) if one.check.is_judged]
     targets: dict[tuple[str, str], Planned] = {}
     for one in judged:
         for path in paths or _visited(one)[:1]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 from specjudge.domain.check import Check
@@ -10,7 +11,7 @@ from specjudge.domain.record import Record
 from specjudge.planning.prepare import plan_key
 from specjudge.planning.wording import Worded, Wording, problems_in, worded
 from specjudge.redaction import Redactor
-from specjudge.store.files import FOLDER, DamagedError, dump, load, state_folder, write
+from specjudge.store.files import FOLDER, DamagedError, dump, load, write
 
 
 class FrozenPlan(Record):
@@ -19,9 +20,16 @@ class FrozenPlan(Record):
     plan: Plan  # without the source, and without secrets
 
 
+def without_secrets(planned: Planned, redactor: Redactor) -> Planned:
+    """And without the source, which only models and reports need."""
+    plan = planned.plan
+    typed = (str(value) for action in plan.actions for value in action.values)  # some come from JSON files
+    return redactor.record(planned.without_sources(), chain((excerpt.text for excerpt in plan.sources), typed))
+
+
 class Plans:
     def __init__(self, root: Path, redactor: Redactor) -> None:
-        self._root, self._redactor = root, redactor
+        self._redactor = redactor
         self._folder = root / FOLDER / "plans"
 
     def current(self, draft: Planned) -> Planned | None:
@@ -45,8 +53,7 @@ class Plans:
         return None if problems_in(wording, draft) else worded(draft, wording)
 
     def save(self, planned: Planned) -> None:
-        state_folder(self._root)
-        record = self._redactor.record(FrozenPlan(key=plan_key(planned), **dict(planned.without_sources())))
+        record = FrozenPlan(key=plan_key(planned), **dict(without_secrets(planned, self._redactor)))
         text = dump(record, indent=1)
         path = self._folder / f"{planned.check.id}.json"
         if not path.is_file() or path.read_bytes() != text.encode(errors="replace"):

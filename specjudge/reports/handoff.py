@@ -137,7 +137,7 @@ class Handoff:
         ]
 
     def _check(self, stored: Verdict, *, brief: bool = False) -> str:
-        verdict = self._redactor.record(stored)
+        verdict = self._redactor.data(stored)
         check = verdict.check
         blocks = [
             f"### {label(verdict.result, verdict.cause)}: {inline(' › '.join((*check.suite, check.title)), 300)}",

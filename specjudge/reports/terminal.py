@@ -10,7 +10,6 @@ from rich.status import Status
 from rich.text import Text
 
 from specjudge.domain.events import CheckFinished, CheckStarted, Event, Notice, RunStarted
-from specjudge.domain.plan import Gap, Planned
 from specjudge.domain.verdict import Cause, Result, Run, Usage, Verdict
 from specjudge.reports.text import counted, one_line
 from specjudge.store.history import History
@@ -148,28 +147,3 @@ def _details(verdict: Verdict, every_file: bool) -> list[tuple[str, str]]:
         ]
         rows += [("console", error) for error in errors[:2]]
     return rows + (files or [("evidence", path.rpartition("/")[0]) for path in verdict.evidence[:1]])
-
-
-def print_checks(out: Console, planned: list[Planned]) -> None:
-    for page in sorted({one.check.page for one in planned}):
-        out.print(Text(one_line(page), "bold"))
-        for check in (one.check for one in planned if one.check.page == page):
-            skip = f"  skip: {check.skip_reason}" * bool(check.skip_reason)
-            about = one_line(f"{check.policy} · {check.scenario} · {check.where}{skip}")
-            out.print(Text.assemble(f"  {one_line(check.title)}  ", (about, "dim")))
-    out.print(f"{counted(len(planned), 'check')} on {counted(len({one.check.page for one in planned}), 'page')}.")
-
-
-def print_plans(out: Console, planned: list[Planned]) -> None:
-    for one in planned:
-        text = Text.assemble((one_line(one.check.title), "bold"), (f"  {one_line(one.check.where)}\n", "dim"))
-        for item in one.plan.items:
-            if item.id == one.plan.stop:
-                text.append("  stops here, before the confirming step\n", "yellow")
-            text.append(f"  {one.plan.keyword(item):<5} ", "cyan").append(one_line(item.text, 200))
-            if isinstance(item, Gap):
-                text.append(f"  (gap at {one_line(item.file)}:{item.line})", "yellow")
-            text.append("\n")
-        out.print(text)
-    with_gaps = sum(bool(one.plan.gaps) for one in planned)
-    out.print(f"{counted(len(planned), 'plan')} in .specjudge/plans; {with_gaps} with gaps, which take an agent.")

@@ -7,8 +7,6 @@ import tempfile
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic_core import to_json
-
 from specjudge.domain.errors import UnusableError
 from specjudge.domain.record import SCHEMA, Record
 
@@ -51,7 +49,8 @@ def write(path: Path, content: str | bytes, *, private: bool = False, durable: b
 
 
 def dump(record: Record, *, indent: int | None = None) -> str:
-    return to_json({"schema": SCHEMA, **record.model_dump(mode="json")}, indent=indent).decode() + "\n"
+    fields = record.model_dump_json(indent=indent).removeprefix("{")
+    return f'{{"schema": {SCHEMA},{fields}\n'
 
 
 def parse(kind: type[R], text: str | bytes, name: object) -> R:

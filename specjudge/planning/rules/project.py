@@ -2,12 +2,17 @@
 
 import gc
 import json
+import multiprocessing
+import os
 import posixpath
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 
 from specjudge.config import Config, read_text
 from specjudge.domain.check import Check, Policy
@@ -29,6 +34,7 @@ from specjudge.specs.imports import Sources
 from specjudge.specs.playwright_config import PlaywrightConfig, read_playwright_config
 from specjudge.specs.syntax import FUNCTIONS, Node, SourceFile, unescape
 
+_FILES_FOR_A_PROCESS = 40
 _DECLARES = re.compile(r"(\w*[tT]est|it|describe)(\.(describe|only|skip|fixme|fail|serial|parallel))*")
 _TEST_LINE = re.compile(rb"""^[ \t]*(?:test|it)(?:\.only)?\(\s*(["'`])(.*?)\1""", re.MULTILINE)
 
@@ -54,21 +60,46 @@ class Project:
 
 def read_project(config: Config, *, lenient: bool = False) -> Project:
     """With `lenient`, a missing scenario is "" and a missing policy is `skip`, and unreadable files are notes."""
-    project = Project(read_playwright_config(config.root))
-    modules = Modules(Sources(config.root), Walk)
-    problems: list[str] = []
-    for path in find_specs(config, project.playwright):
+    playwright = read_playwright_config(config.root)
+    paths = find_specs(config, playwright)
+    lots = max(1, min(len(paths) // _FILES_FOR_A_PROCESS, os.cpu_count() or 1, 4)) if sys.platform == "linux" else 1
+    read = partial(_read_files, config, playwright, lenient)
+    if lots == 1:
+        parts = [read(paths)]
+    else:  # forked, as a new interpreter would take longer to start than it saves
+        with ProcessPoolExecutor(lots - 1, multiprocessing.get_context("fork")) as pool:
+            others = pool.map(read, [paths[index::lots] for index in range(1, lots)])
+            parts = [read(paths[::lots]), *others]
+    project, place = Project(playwright), {path: index for index, path in enumerate(paths)}
+    for part, _ in parts:
+        project.planned += part.planned
+        project.unannotated += part.unannotated
+        project.notes += [note for note in part.notes if note not in project.notes]
+        project.readings |= part.readings
+    problems = {path: found for _, of_part in parts for path, found in of_part.items()}
+    if listed := [problem for path in paths for problem in problems[path]]:
+        raise UsageError("\n".join(listed))
+    project.planned.sort(key=lambda planned: place[planned.check.file])
+    project.unannotated.sort(key=place.__getitem__)
+    return project
+
+
+def _read_files(
+    config: Config, playwright: PlaywrightConfig, lenient: bool, paths: list[str]
+) -> tuple[Project, dict[str, list[str]]]:
+    """Also gives each file's problems."""
+    project, modules = Project(playwright), Modules(Sources(config.root), Walk)
+    problems: dict[str, list[str]] = {path: [] for path in paths}
+    for path in paths:
         spec = _Spec(path, config, project, modules, lenient=lenient)
         try:
             with _collecting_once():
                 spec.read()
         except (UsageError, TooComplexError, RecursionError) as error:
-            (project.notes if lenient else problems).append(_refusal(path, error))
-        problems += [f"{path}:{line}: {message}" for line, message in sorted(set(spec.problems))]
-    if problems:
-        raise UsageError("\n".join(problems))
+            (project.notes if lenient else problems[path]).append(_refusal(path, error))
+        problems[path] += [f"{path}:{line}: {message}" for line, message in sorted(set(spec.problems))]
     project.notes += modules.notes
-    return project
+    return project, problems
 
 
 @contextmanager
