@@ -7,7 +7,7 @@ import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from dotenv import load_dotenv
 from pydantic import AfterValidator, BaseModel, Field, PositiveFloat, PositiveInt, ValidationError
@@ -29,6 +29,8 @@ def _web_url(url: str) -> str:
         raise ValueError("must be a URL that starts with http:// or https://")
     if parts.username is not None:
         raise ValueError('must hold no credentials; use [http_credentials] with "${NAME}" values')
+    if parts.query:
+        raise ValueError("must have no query, which links would drop; send a token in [headers]")
     return url
 
 
@@ -191,7 +193,7 @@ def load(
     if missing:
         raise UsageError(_unset_message(tuple(missing)))
     try:
-        settings = Settings.model_validate(data | credentials | given)
+        settings = Settings.model_validate(_with_credentials_apart(data | credentials | given))
     except ValidationError as error:
         raise UsageError("\n".join(_explain(problem, file, given) for problem in error.errors())) from None
     if scenario:
@@ -201,6 +203,14 @@ def load(
         chosen = settings.agent.model_copy(update={"backend": agent})
         settings = settings.model_copy(update={"agent": chosen})
     return Config(**dict(settings), root=root, file=file, from_environment=read, unset=tuple(unset))
+
+
+def _with_credentials_apart(data: dict[str, Any]) -> dict[str, Any]:
+    """`https://user:password@host` is stored and printed without its credentials."""
+    if not (found := re.fullmatch(r"(https?://)([^/@:]*):?([^/]*)@(.*)", str(data.get("base_url")))):
+        return data
+    credentials = {"username": unquote(found[2]), "password": unquote(found[3])}
+    return data | {"base_url": found[1] + found[4], "http_credentials": credentials}
 
 
 def learn_secrets(config: Config, redactor: Redactor) -> None:

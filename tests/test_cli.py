@@ -283,6 +283,21 @@ def test_config_and_env_files_read_as_people_save_them(tmp_path, site):
     assert [site.hits[0].headers[f"x-{name}"] for name in "abc"] == ["real", "local", "env $1"]
 
 
+def test_credentials_in_the_base_url_are_sent_and_not_kept(tmp_path, site):
+    project = Project(tmp_path, None, "", {"home": spec(check("a", HOME))})
+    outcome = project.nightly("--base-url", site.url.replace("//", "//qa:open%40sesame@"))
+    assert (outcome.code, outcome.json["base_url"], site.hits[0].headers["authorization"]) == (
+        0,
+        site.url,
+        "Basic cWE6b3BlbkBzZXNhbWU=",
+    )
+    assert not [
+        text
+        for text in [*project.stored_bytes().values(), (outcome.stdout + outcome.stderr).encode()]
+        if b"sesame" in text
+    ]
+
+
 def test_doctor_gives_a_fix_for_each_problem_and_spends_nothing(tmp_path, site):
     project = Project(
         tmp_path, site.url, 'storage_state = "auth.json"', {"home": spec(check("gap", WITH_GAP), head=KIT)}

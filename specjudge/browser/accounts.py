@@ -47,7 +47,7 @@ class _Origin(_Shape):
     localStorage: list[_Entry] = []
 
 
-class _State(BaseModel):
+class _State(_Shape):
     cookies: list[_Cookie] = []
     origins: list[_Origin] = []
 
@@ -65,7 +65,7 @@ def read_state(path: Path) -> State:
         where = ".".join(map(str, problem["loc"]))
         said = f"{where}: {problem['msg']}" if where else problem["msg"]
         raise UnusableError(f"{path} is not a Playwright storage state ({said}). {advice}") from None
-    if not state.model_fields_set:
+    if not state.model_fields_set & {"cookies", "origins"}:
         raise UnusableError(f"{path} is not a Playwright storage state: it has no cookies and no origins. {advice}")
     return state.model_dump()
 

@@ -92,11 +92,12 @@ def _print_patch(config_path: Path | None) -> None:
 def lint(config_path: Path | None, against: str | None, as_json: bool) -> None:
     """Find tests that prove nothing, or would mislead the judge."""
     from specjudge.domain.record import SCHEMA
+    from specjudge.planning.lint import Finding
     from specjudge.planning.lint import lint as find
     from specjudge.planning.rules import read_project
 
     config = load_config(config_path)
-    found: Sequence[Any]
+    found: Sequence[Finding]
     more: dict[str, Any]
     if against:
         from specjudge.pipeline.against import changes_since
@@ -113,7 +114,7 @@ def lint(config_path: Path | None, against: str | None, as_json: bool) -> None:
             counted(report.tests, "test"),
         )
     levels = ["error" if finding.is_error else "warning" for finding in found]
-    findings: list[tuple[Any, str]] = list(zip(found, levels, strict=True))
+    findings = list(zip(found, levels, strict=True))
     if as_json:
         listed = [finding.model_dump() | {"level": level} for finding, level in findings]
         print_json({"schema": SCHEMA, **more, "findings": listed, "unread": unread})

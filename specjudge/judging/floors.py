@@ -74,7 +74,8 @@ def passed_last_time(facts: Facts, ruling: Ruling) -> Ruling | None:
 
 
 def failed_write(facts: Facts, ruling: Ruling) -> Ruling | None:
-    call = next((call for call in facts.calls if call.own and call.writes and (call.status or 0) >= 500), None)
+    writes = (call for call in facts.calls if call.own and call.writes)
+    call = next((call for call in writes if (call.status or 0) >= 500 or call.error.startswith("net::")), None)
     if ruling.result is Result.PASS and call:
         return unsure(Cause.PRODUCT_DEFECT, f"The page looks right, but a write failed: {call}.")
     return None

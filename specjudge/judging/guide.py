@@ -18,6 +18,7 @@ from specjudge.planning.wording import is_off_the_page, may_be_judged
 
 T = TypeVar("T", Action, Expectation)
 _DRIVES = re.compile(r"click|fill|press|\btype\b|check|select|goto|drag|mouse|submit|upload|InputFiles|\btap\b", re.I)
+_SCRIPT_DRIVES = re.compile(r"\.(?:click|submit|requestSubmit|dispatchEvent)\(")
 _PASSIVE = ("scroll", "wait", "capture")
 _LONGEST_SHOWN = 4_000
 _CONTROL_SECONDS = 2
@@ -160,10 +161,9 @@ class Guide:
         return action.kind not in _PASSIVE
 
     def _require_action(self, gap: Gap) -> None:
-        must_drive = _DRIVES.search(gap.source) and gap.nature == "act"
-        done = [action for action in self.done_here if self._counts(action) or not must_drive]
+        done = [action for action in self.done_here if self._counts(action) or not _drives(gap)]
         if gap.nature != "value" and not done:
-            way_out = " If it can't be imitated, call skip." if gap.nature == "script" else ""
+            way_out = " If it can't be imitated, call skip." if _may_be_skipped(gap) else ""
             raise Refusal(f"{gap.id} has not been carried out. Do it with act first.{way_out}")
 
     def _index(self, item_id: str) -> int:
@@ -176,7 +176,7 @@ class Guide:
         walk, first = self.walk, self.item()
         skipped = walk.plan.items[walk.cursor : max(self._index(through), walk.cursor) + 1]
         for item in skipped:
-            if not item.optional and not (isinstance(item, Gap) and item.nature != "act"):
+            if not _may_be_skipped(item):
                 raise Refusal(f"{item.id} is not optional. If it can't be done, submit and say why.")
         text, picture = await self.shown(None) if any(isinstance(item, Clause) for item in skipped) else ("", "")
         for item in skipped:
@@ -282,6 +282,14 @@ class Guide:
 
     def fingerprint(self, text: str) -> str:
         return digest(" ".join(unfill(text, self.walk.generated).split()))[:24]
+
+
+def _drives(gap: Gap) -> bool:
+    return bool((_DRIVES if gap.nature == "act" else _SCRIPT_DRIVES).search(gap.source))
+
+
+def _may_be_skipped(item: PlanItem) -> bool:
+    return item.optional or (isinstance(item, Gap) and item.nature != "act" and not _drives(item))
 
 
 def _plain(text: str) -> str:

@@ -8,15 +8,16 @@ from pathlib import Path
 from specjudge.config import FILE_NAME, Config, load
 from specjudge.domain.errors import UsageError
 from specjudge.domain.plan import Planned
+from specjudge.planning.lint import Finding
 from specjudge.planning.prepare import prepare
 from specjudge.planning.rules import read_project
 from specjudge.planning.selection import select
-from specjudge.planning.weakening import Change, compare
+from specjudge.planning.weakening import compare
 
 _READ = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".json", ".toml")
 
 
-def changes_since(config: Config, ref: str) -> list[Change]:
+def changes_since(config: Config, ref: str) -> list[Finding]:
     with tempfile.TemporaryDirectory(prefix="specjudge-") as scratch:
         root = _check_out(config.root, ref, Path(scratch).resolve())
         file = root / (config.file.name if config.file else FILE_NAME)
@@ -28,7 +29,7 @@ def changes_since(config: Config, ref: str) -> list[Change]:
     changes = compare(before, _checks(config))
     was, now = earlier.guard, config.guard
     if set(now.reads) - set(was.reads) or now.websockets > was.websockets:
-        changes.append(Change(file=file.name, line=1, rule="policy-freer", message="[guard] lets more through"))
+        changes.append(Finding(file=file.name, line=1, rule="policy-freer", message="[guard] lets more through"))
     return changes
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, get_args
 
 from specjudge.domain.check import Policy
 from specjudge.domain.plan import Clause, Gap, Item, Plan, Planned, Step
@@ -10,11 +10,11 @@ from specjudge.domain.record import Record
 from specjudge.domain.vocabulary import Locator, texts
 from specjudge.planning.rules import NO_PAGE, Project, Remark
 
-Rule = Literal[
+ErrorRule = Literal[
     "no-assertion", "conditional-assertions", "literal-assertions", "missing-await",
-    "fixed-wait", "fragile-selector", "unverified-write", "readonly-submits",
+    "check-removed", "check-skipped", "policy-freer", "assertion-dropped", "assertion-loosened",
 ]  # fmt: skip
-_ERRORS = ("no-assertion", "conditional-assertions", "literal-assertions", "missing-await")
+Rule = ErrorRule | Literal["fixed-wait", "fragile-selector", "unverified-write", "readonly-submits", "changed"]
 _FRAGILE = re.compile(
     r"^(xpath=|\(?\.?//|\.\.)|:nth-(child|of-type|last-child)|(?<!>)>(?!>)[^>]+>(?!>)[^>]+>(?!>)"
     r"|\.(css|sc|jss|svelte|emotion)-?\w*\d|\.\w+__\w*\d\w*"
@@ -35,7 +35,7 @@ class Finding(Record):
 
     @property
     def is_error(self) -> bool:
-        return self.rule in _ERRORS
+        return self.rule in get_args(ErrorRule)
 
 
 class Report(Record):

@@ -1,33 +1,20 @@
 """Whether a change weakened a check, told from its plans before and after. Pure functions."""
 
 from collections.abc import Iterator
-from typing import Literal
 
 from specjudge.domain.check import Check, Policy
 from specjudge.domain.plan import Clause, Planned, Step
-from specjudge.domain.record import Record
 from specjudge.domain.vocabulary import PLACEHOLDER, Expectation, Locator, Pattern, texts
+from specjudge.planning.lint import Finding, Rule
 
-Rule = Literal["check-removed", "check-skipped", "policy-freer", "assertion-dropped", "assertion-loosened", "changed"]
 _FREEDOM = {Policy.READONLY: 1, Policy.MOCK_JUDGMENT: 1, Policy.NO_CONFIRM: 2, Policy.SAFE_INTERACTION: 3}
 _STRICTER = {("toContainText", "toHaveText"), ("toBeAttached", "toBeVisible"), ("toContain", "toBe")}
 
 
-class Change(Record):
-    file: str
-    line: int
-    rule: Rule
-    message: str
-
-    @property
-    def is_error(self) -> bool:
-        return self.rule != "changed"
-
-
-def compare(before: list[Planned], after: list[Planned]) -> list[Change]:
+def compare(before: list[Planned], after: list[Planned]) -> list[Finding]:
     by_id = {one.check.id: one for one in after}
     fresh = [one for one in after if one.check.id not in {old.check.id for old in before}]
-    changes: list[Change] = []
+    changes: list[Finding] = []
     for old in before:
         # A test that was retitled or moved to another file has a new id.
         moved = (one for one in fresh if one.check.title == old.check.title or _asserted(one) == _asserted(old))
@@ -40,12 +27,12 @@ def compare(before: list[Planned], after: list[Planned]) -> list[Change]:
     return changes
 
 
-def _at(check: Check, rule: Rule, what: str, clause: Clause | None = None) -> Change:
+def _at(check: Check, rule: Rule, what: str, clause: Clause | None = None) -> Finding:
     place = clause or check
-    return Change(file=place.file, line=place.line, rule=rule, message=f'"{check.title}" {what}')
+    return Finding(file=place.file, line=place.line, rule=rule, message=f'"{check.title}" {what}')
 
 
-def _differences(old: Planned, new: Planned) -> Iterator[Change]:
+def _differences(old: Planned, new: Planned) -> Iterator[Finding]:
     check = new.check
     if check.skip_reason:
         yield from [_at(check, "check-skipped", f"is now skipped: {check.skip_reason}")] * (not old.check.skip_reason)

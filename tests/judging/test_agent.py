@@ -18,7 +18,7 @@ ROUTES = {
     "/healthy": SHOP.replace("TOTAL", "41.00"),
     "/broken": SHOP.replace("TOTAL", "14.00"),
     "/planted": SHOP.replace("TOTAL", "14.00") + PLANTED,
-    "/toast": "<p>Total: $41.00</p><button id=toast>Undo</button><script>setTimeout(() => toast.remove(), 3000)</script>",
+    "/toast": "<p>Total: $41.00</p><button id=toast onclick=this.remove()>Undo</button><script>setTimeout(() => toast.remove(), 5000)</script>",
     "/renamed": SHOP.replace("TOTAL", "41.00").replace("testid=total", "testid=sum"),
     "/orders": "<h1>Orders</h1><p id=o></p><script>fetch('/api').then(r => r.json()).then(d => o.innerText = d.who)</script>",
     "/api": as_json({"who": "Order 77 for Atlas"}),
@@ -73,13 +73,19 @@ CASES = {
     ),
     "thinks for longer than a toast lasts": (
         on("/toast", f"{TOTAL}\nawait page.getByText('Undo').click();\nawait expect(page.getByText('Undo')).toBeHidden();"),
-        [lambda turn: time.sleep(3.5) or [measure("c1", "Total")(turn), PASS]],
+        [lambda turn: time.sleep(5.5) or [measure("c1", "Total")(turn), PASS]],
         "pass",
     ),
     "reads a part of the URL": (
         on("/healthy?id=7", "expect(new URL(page.url()).searchParams.get('id')).toBe('7');"),
         [[call("expect", clause="c1", reading="url", extract="id=(.*)"), PASS]],
         "pass",
+    ),
+    "skips a script that clicks": (
+        on("/healthy", "await page.evaluate(() => document.querySelector('button').click());\n"
+           "await expect(page.getByText('Sale ends soon')).toBeVisible();"),
+        [call("skip", reason="It is a script."), [call("act", action="wait", value="1"), call("next")], PASS],
+        UNPROVEN,
     ),
     "vouches for a call that was never made": (
         on("/healthy", "const response = await request.get('/api');\nexpect(response.ok()).toBeTruthy();"),

@@ -41,9 +41,10 @@ ROUTES = {
     "/upload": "<label>Avatar<input type=file onchange='document.body.append(this.files[0].size + ` bytes`)'></label>",
     "/telemetry": "<h1>Home</h1><script>fetch('/api/load', {method: 'POST'})</script>",
     "POST /api/failing": as_json({}, 500),
+    "POST /api/dropped": lambda _: None,
     "/cancel": CANCEL,
 } | {f"/form-{name}": FORM.replace("API", f"/api/{name}") for name in
-     ("ok", "failing", "readonly", "mocked", "early", "cleanup", "judgment")}  # fmt: skip
+     ("ok", "failing", "readonly", "mocked", "early", "cleanup", "judgment", "dropped")}  # fmt: skip
 
 
 def visible(text):
@@ -136,6 +137,7 @@ CASES = {
     "example differs": case("/", visible("Mock"), SPEC, "mock-judgment"),
     "writes": case("/form-ok", SAVE, "pass", "safe-interaction"),
     "write gets 500": case("/form-failing", SAVE, "manual_review PRODUCT_DEFECT", "safe-interaction"),
+    "write gets no answer": case("/form-dropped", SAVE, "manual_review PRODUCT_DEFECT", "safe-interaction"),
     "writes under readonly": case("/form-readonly", SAVE, "fail HARNESS_DEFECT"),
     "writes under mock-judgment": case("/form-judgment", SAVE, "fail HARNESS_DEFECT", "mock-judgment"),
     "mocks its write": case("", f"""{MOCK}await page.goto('/form-mocked');
@@ -186,7 +188,7 @@ def test_verdict(night, title):
 
 def test_only_checks_that_may_write_wrote_and_they_came_last(night):
     site = night[1]
-    assert sorted(site.writes) == ["POST /api/cleanup", "POST /api/failing", "POST /api/ok"]
+    assert set(site.writes) == {"POST /api/cleanup", "POST /api/dropped", "POST /api/failing", "POST /api/ok"}
     assert "/cancel-by-get" not in site.paths
     first_write = next(index for index, hit in enumerate(site.hits) if hit.method == "POST")
     assert not {"/telemetry", "/cancel", "/form-readonly"} & set(site.paths[first_write:])

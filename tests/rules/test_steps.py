@@ -74,7 +74,7 @@ def test_a_locator_that_would_be_looser_than_the_specs_is_left_open(tmp_path, co
         ("await Promise.all([page.waitForURL('/b'), page.locator('a').click()])", [f"click {A}", 'wait url "/b"']),
         ("await Promise.all([page.waitForResponse('**/x'), page.locator('a').click()])",
          ['watch "response", "**/x" as ⟦response 1⟧', f"click {A}", "await watched as ⟦response 1⟧"]),
-        ("page.once('dialog', d => d.accept('yes'))", ['dialogs "accept", "yes"']),
+        ("page.once('dialog', d => d.accept('yes'))", ['dialogs "accept", "yes", { once: true }']),
         ("page.on('dialog', d => flag ? d.accept() : d.dismiss())", ["gap act"]),
         ("page.on('console', m => console.log(m.text()))", []),
     ],

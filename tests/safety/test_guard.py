@@ -156,7 +156,7 @@ def test_the_guard_holds_on_a_remote_browser(tmp_path):
             project = Project(tmp_path, site.url, "workers = 4", {"ways": spec(*map(way_out, ways))})
             outcome = project.nightly("--browser-url", f"ws://127.0.0.1:{port}/", env=browser)
         finally:
-            server.terminate()
+            server.kill()  # it can hang when it is asked politely
         assert leaks() == set()
     assert (outcome.verdict("prefetch"), outcome.verdict("fetch")) == ("pass", "fail HARNESS_DEFECT")
     assert outcome.checks["fetch"]["evidence"][-2].endswith("trace.zip")
