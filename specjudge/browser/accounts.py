@@ -25,7 +25,7 @@ MAX_STATE_BYTES = 20_000_000
 
 
 class _Shape(BaseModel):
-    model_config = ConfigDict(extra="allow")
+    model_config = ConfigDict(extra="allow", allow_inf_nan=False)
 
 
 class _Entry(_Shape):

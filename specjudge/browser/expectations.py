@@ -20,11 +20,11 @@ from specjudge.domain.vocabulary import Expectation, show
 _UNSEEN = script("unseen")
 _ERROR_PAGE = re.compile(
     r"something went wrong|internal server error|application error|unexpected (?:application )?error"
-    r"|page not found|bad gateway|service unavailable|^\W*(?:error )?(?:404|500|502|503)\b",
+    r"|page not found|bad gateway|service unavailable|^\W*(?:404\W*(?:not found)?$|error (?:404|50\d)\b)",
     re.I | re.M,
 )
 _SHORT_PAGE = 300
-_LOADING = re.compile(r"^\W*(?:loading|please wait)\b[^\n]{0,20}$", re.I | re.M)
+_LOADING = re.compile(r"^\W*(?:loading|please wait)(?:[ \w]{0,20}(?:\.\.\.|…))?\W*$", re.I | re.M)
 _SETTLE_TIMEOUTS = 3
 
 

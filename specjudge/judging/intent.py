@@ -7,8 +7,12 @@ from specjudge.domain.urls import path_of
 from specjudge.domain.vocabulary import Expectation, texts
 from specjudge.judging.values import is_absence
 
-_LOGIN_PATH = re.compile(r"/(?:log[-_]?[io]n|sign[-_]?[io]n|sso|auth|sessions?/new)(?:\.\w+)?/?$", re.I)
-_LOGIN_IN_URL = re.compile(r"(?:log|sign)[-_]?(?:in|on|out)(?![-_]?[a-z])|\bauth\b", re.I)
+# A page that configures signing in, such as /settings/sso, is no login page.
+_LOGIN_PATH = re.compile(
+    r"^(?!.*/(?:settings|security|docs|help)/)(?:.*/(?:log[-_]?[io]n|sign[-_]?[io]n|sessions?/new)|/sso|/auth)(?:\.\w+)?/?$",
+    re.I,
+)
+_LOGIN_IN_URL = re.compile(r"(?:log|sign)[-_]?(?:in|on|out)(?![-_]?[a-z])|^/(?:auth|sso)\b", re.I)
 _LOGIN_CONTROL = re.compile(r"^\W*(?:log|sign)[-_ ]?(?:in|on)(?:[-_ ](?:to|with|form|page|button)\b.*)?\W*$", re.I)
 _LOGOUT_CONTROL = re.compile(r"(?:log|sign)[-_ ]?(?:out|off)", re.I)
 _IDENTITY_PROVIDER = re.compile(

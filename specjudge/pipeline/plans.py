@@ -12,6 +12,7 @@ from specjudge.domain.plan import Planned
 from specjudge.domain.verdict import Problem, Usage
 from specjudge.pipeline.suite import Suite
 from specjudge.planning.frozen import Plans
+from specjudge.planning.selection import skip_reason
 from specjudge.planning.wording import needs_wording, worded, write_wording
 from specjudge.store.files import state_folder
 
@@ -63,7 +64,11 @@ class Planning:
 def plan(suite: Suite, emit: Emit) -> Planning:
     planner = Planner(suite)
     outcome = Planning(planner.freeze())
-    waiting = [index for index, planned in enumerate(outcome.planned) if lacks_wording(planned)]
+    waiting = [
+        index
+        for index, planned in enumerate(outcome.planned)
+        if lacks_wording(planned) and not skip_reason(planned.check, suite.config)
+    ]
     if waiting and (agent := open_agent(suite.config.agent)):
         emit(Notice(f"{agent.name} words {len(waiting)} plans."))
         asyncio.run(_word_all(suite, planner, agent, outcome, waiting))

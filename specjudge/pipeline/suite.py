@@ -46,6 +46,9 @@ def read_suite(config: Config, redactor: Redactor, emit: Emit, pages: Sequence[s
         )
     if project.unannotated:
         emit(Notice(f"{len(project.unannotated)} spec files have no @qa-scenario, and were not read."))
+    for kind, named in (("page", config.pages), ("scenario", config.scenarios)):
+        for name in sorted(named.keys() - {getattr(one.check, kind) for one in project.planned}):
+            emit(Notice(f"[{kind}s.{name}] has no effect: no check has that {kind}."))
     planned = [prepare(one, config) for one in project.planned]
     _learn_typed_passwords(planned, redactor)
     return Suite(config, on_pages(planned, pages), project.playwright, redactor, is_whole=not pages)

@@ -46,7 +46,7 @@ def select(planned: list[Planned], config: Config, pages: Sequence[str] = ()) ->
             problems.append(Problem(message=message, exit=Exit.USAGE))
             continue
         for one in members:
-            check = one.check.model_copy(update={"skip_reason": _skip_reason(one.check, config, scenario)})
+            check = one.check.model_copy(update={"skip_reason": skip_reason(one.check, config)})
             chosen.append(Planned(check=check, plan=one.plan))
     return Selection(chosen, problems)
 
@@ -54,10 +54,11 @@ def select(planned: list[Planned], config: Config, pages: Sequence[str] = ()) ->
 def _competes(check: Check, config: Config) -> bool:
     own = config.scenarios.get(check.scenario)
     has_own_account = bool(own and own.storage_state)
-    return check.policy.is_judged and not (check.skip_reason or check.always_run or has_own_account)
+    return check.is_judged and not (check.always_run or has_own_account)
 
 
-def _skip_reason(check: Check, config: Config, scenario: str | None) -> str:
+def skip_reason(check: Check, config: Config) -> str:
+    scenario = config.page(check.page).scenario or config.scenario
     if check.skip_reason:
         return check.skip_reason
     if not check.policy.is_judged:

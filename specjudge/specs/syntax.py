@@ -99,10 +99,6 @@ class Node:
         return self._raw.start_point[0] + 1
 
     @property
-    def last_line(self) -> int:
-        return self._raw.end_point[0] + 1
-
-    @property
     def start(self) -> int:
         return self._raw.start_byte
 
