@@ -302,11 +302,14 @@ def test_doctor_gives_a_fix_for_each_problem_and_spends_nothing(tmp_path, site):
     project = Project(
         tmp_path, site.url, 'storage_state = "auth.json"', {"home": spec(check("gap", WITH_GAP), head=KIT)}
     )
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    project.write(".env.local", "A=1")
     sick = project.run("doctor", "--json", env={"SLACK_WEBHOOK_URL": "hooks"})
     problems = {one["name"]: one["detail"] for one in sick.json["checks"] if one["status"] == "problem"}
-    assert (sick.code, list(problems), site.hits) == (3, ["session", "agent", "slack"], [])
+    assert (sick.code, list(problems), site.hits) == (3, ["session", "agent", "secrets", "slack"], [])
     assert "specjudge login" in problems["session"]
     project.sign_in(sid="a-session-1234")
+    project.write(".gitignore", ".env.local")
     with Site({"*": Answer(json.dumps({"id": "model", "type": "model"}), type="application/json")}) as service:
         well = project.run(
             "doctor", "--check-network", env={"ANTHROPIC_API_KEY": "dummy", "ANTHROPIC_BASE_URL": service.url}
@@ -367,3 +370,13 @@ def test_a_large_suite_reads_the_same_when_it_is_split_between_processes(tmp_pat
     for page in ("p001", "p002"):
         project.write(f"e2e/{page}.spec.ts", spec(check("a", HOME, "read-only")))
     assert re.findall(r"e2e/(\w+)", project.run("spec").stderr) == ["p001", "p002"]
+
+
+def test_a_run_of_one_page_and_a_file_that_dropped_out_are_no_all_clear(tmp_path, site):
+    specs = {"home": spec(check("passes", HOME)), "away": spec(check("fails", HOME.replace("'Home'", "'Away'")))}
+    project = Project(tmp_path, site.url, "", specs)
+    assert [project.nightly("--page", page).code for page in ("home", "away")] == [0, 1]
+    assert "The latest run judged only away" in project.run("handoff").stderr
+    project.write("e2e/away.spec.ts", specs["away"].replace("// @qa-scenario: ACTIVE", ""))
+    gate = project.run("gate")
+    assert (gate.code, "stale" in gate.stdout, "e2e/away.spec.ts" in gate.stderr) == (1, True, True)

@@ -38,6 +38,10 @@ def _write_config(config_path: Path | None, base_url: str | None, *, readonly: b
     file = config_path or Path(FILE_NAME)
     if file.exists() or file.is_symlink():
         raise UsageError(f"{file} already exists, and init overwrites nothing. Edit it, or delete it first.")
+    if not config_path and (
+        outer := next((p / FILE_NAME for p in Path.cwd().parents if (p / FILE_NAME).is_file()), None)
+    ):
+        _say([f"{outer} also covers this folder. From here down, the new file takes its place."], err=True)
     try:
         config = Config(root=Path.cwd(), base_url=base_url)
     except ValidationError as error:
@@ -53,12 +57,12 @@ def _write_config(config_path: Path | None, base_url: str | None, *, readonly: b
         raise UsageError(f"{file} can't be written: {error.strerror}.") from None
 
     judged = [planned for planned in project.planned if not planned.check.skip_reason]
-    with_gaps = sum(bool(planned.plan.gaps) for planned in judged)
+    for_agent = sum(planned.plan.needs_agent for planned in judged)
     files = len({planned.check.file for planned in project.planned})
     lines = [
         f"Wrote {file}.",
-        f"Found {counted(len(project.planned), 'test')} in {counted(files, 'file')}: {len(judged) - with_gaps} can be "
-        f"judged with no agent, {with_gaps} with one, and {len(project.planned) - len(judged)} will be skipped.",
+        f"Found {counted(len(project.planned), 'test')} in {counted(files, 'file')}: {len(judged) - for_agent} can be "
+        f"judged with no agent, {for_agent} with one, and {len(project.planned) - len(judged)} will be skipped.",
         "",
         "Next:",
     ]

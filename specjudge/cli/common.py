@@ -11,6 +11,7 @@ from specjudge.redaction import Redactor
 
 if TYPE_CHECKING:
     from specjudge.config import Config
+    from specjudge.domain.verdict import Run
 
 redactor = Redactor()
 
@@ -21,6 +22,18 @@ def load_config(path: Path | None, **flags: str | None) -> "Config":
     loaded = config.load(path, **flags)
     config.learn_secrets(loaded, redactor)
     return loaded
+
+
+def stored_run(config: "Config", run_id: str | None, page: str | None) -> "Run":
+    """The named or latest run. One that left pages out must not pass for the whole picture."""
+    from specjudge.store.runs import Runs
+
+    runs = Runs(config.root)
+    run = runs.get(run_id, page)
+    if not (run_id or page or run.is_whole):
+        judged = ", ".join(one.name for one in run.pages) or "no page"
+        warn(f"The latest run judged only {judged}. For another page's results, pass --page.")
+    return run
 
 
 def print_json(data: dict[str, Any]) -> None:

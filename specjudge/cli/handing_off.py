@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from specjudge.cli import options
-from specjudge.cli.common import emit_text, load_config, redactor
+from specjudge.cli.common import emit_text, load_config, redactor, stored_run
 
 
 @click.command(epilog="Example: specjudge handoff --page billing --out handoff.md")
@@ -16,7 +16,6 @@ from specjudge.cli.common import emit_text, load_config, redactor
 def handoff(**flags: Any) -> None:
     """Write up the failures as Markdown, for a coding agent."""
     from specjudge.reports.handoff import Handoff
-    from specjudge.store.runs import Runs
 
     config = load_config(flags["config_path"], agent=flags["agent"])
     if flags["diagnose"]:
@@ -24,6 +23,6 @@ def handoff(**flags: Any) -> None:
 
         run = diagnose_run(config, redactor, flags["run_id"], flags["page"])
     else:
-        run = Runs(config.root).get(flags["run_id"], flags["page"])
+        run = stored_run(config, flags["run_id"], flags["page"])
     pages = [page for page in run.pages if flags["page"] in (None, page.name)]
     emit_text(Handoff(run, config.root, redactor).of_pages(pages, all_checks=flags["all_checks"]), flags["out"])

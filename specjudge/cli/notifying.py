@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from specjudge.cli import options
-from specjudge.cli.common import finish, load_config, redactor, warn
+from specjudge.cli.common import finish, load_config, redactor, stored_run, warn
 from specjudge.domain.errors import Exit, SpecjudgeError, UsageError, worst_exit
 
 if TYPE_CHECKING:
@@ -99,10 +99,9 @@ def slack(**flags: Any) -> None:
 
 
 def _stored(flags: Mapping[str, Any]) -> "tuple[Config, Run]":
-    from specjudge.store.runs import Runs
 
     config = load_config(flags["config_path"])
-    run = Runs(config.root).get(flags["run_id"], flags["page"])
+    run = stored_run(config, flags["run_id"], flags["page"])
     _require_final(run)
     return config, run
 

@@ -5,13 +5,14 @@ import re
 import sys
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
+from itertools import dropwhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from specjudge.cli import options
-from specjudge.cli.common import emit_text, finish, load_config, print_json, redactor, warn
+from specjudge.cli.common import emit_text, finish, load_config, print_json, redactor, stored_run, warn
 from specjudge.domain.errors import UnusableError, UsageError
 
 if TYPE_CHECKING:
@@ -98,13 +99,12 @@ def report(
     config_path: Path | None, run_id: str | None, page: str | None, format_name: str | None, out: Path | None
 ) -> None:
     """Write a run as HTML, Markdown, JSON, JUnit or CTRF."""
-    from specjudge.store.runs import Runs
 
     name = format_name or _FORMAT_OF_SUFFIX.get(out.suffix.lower() if out else "", "md")
     if name == "html" and not out and sys.stdout.isatty():
         raise UsageError("HTML is not for a terminal. Add --out report.html, or run `specjudge show --open`.")
     config = load_config(config_path)
-    run = Runs(config.root).get(run_id, page)
+    run = stored_run(config, run_id, page)
     emit_text(_rendered(name, run, config, out.parent if out else Path.cwd()), out)
 
 
@@ -156,6 +156,9 @@ def _situation(config: "Config", max_age: timedelta) -> "Situation":
     runs = Runs(config.root)
     judged = {page for entry in runs.entries() for page in entry.pages}
     newest = {page: runs.entry(page=page) for page in judged & {one.check.page for one in due}}
+    # A page that is gone from the specs still counts, until all the others have been judged without it.
+    since = dropwhile(lambda entry: entry not in newest.values(), runs.entries())
+    newest |= {page: entry for entry in since for page in entry.pages}
     loaded = {entry: runs.load(entry) for entry in set(newest.values())}
     return Situation(
         due=due,

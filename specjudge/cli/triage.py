@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from specjudge.cli import options
-from specjudge.cli.common import finish, load_config, print_json, warn
+from specjudge.cli.common import finish, load_config, print_json, stored_run, warn
 from specjudge.domain.errors import Exit
 
 if TYPE_CHECKING:
@@ -50,16 +50,16 @@ def show(**flags: Any) -> None:
     import webbrowser
 
     from specjudge.store.files import state_folder
-    from specjudge.store.runs import Runs
 
     config = load_config(flags["config_path"])
-    run = Runs(config.root).get(flags["run_id"], flags["page"])
+    run = stored_run(config, flags["run_id"], flags["page"])
     if flags["in_browser"]:
         from specjudge.cli.reporting import write_html
 
         write_html(run, config, path := state_folder(config.root) / "report.html")
         click.echo(path)
-        webbrowser.open(path.as_uri())
+        if not webbrowser.open(path.as_uri()):
+            warn("No browser could be opened. Open that file yourself.")
         return
     present(run, config, flags["as_json"], every_check=True, only_unsettled=flags["failed"], evidence=flags["evidence"])
 

@@ -103,6 +103,10 @@ class Plan(Record):
         return [item for item in self.items if isinstance(item, Clause)]
 
     @property
+    def needs_agent(self) -> bool:
+        return bool(self.gaps) or self.mocked or self.examples
+
+    @property
     def actions(self) -> list[Action]:
         return [item.action for item in self.items if isinstance(item, Step)]
 

@@ -234,6 +234,7 @@ class Run(Record):
     agent: str = "none"
     fail_on: FailOn = "fail"
     shard: tuple[int, int] | None = None
+    is_whole: bool = True  # no page was left out
     suite: str = ""  # a digest of all the checks that were selected, before any sharding
     verdicts: tuple[Verdict, ...] = ()
     problems: tuple[Problem, ...] = ()

@@ -83,8 +83,7 @@ def unjudged(
 
 async def judge(chromium: Chromium, case: Case) -> Judgment:
     started = time.monotonic()
-    plan = case.planned.plan
-    setting = replace(case.setting, holdable=bool(case.agent and (plan.gaps or plan.examples)))
+    setting = replace(case.setting, holdable=bool(case.agent) and case.planned.plan.needs_agent)
     changes_session = intent.asks_for_login(case.planned, case.login_path)
 
     def has_session(visit: Visit) -> bool:

@@ -67,7 +67,7 @@ def forecast(planned: Planned, suite: Suite, always_agent: bool) -> tuple[str, s
         return "policy", plain[2]
     if always_agent:
         return "agent", "--always-agent"
-    if not plan.gaps and not plan.examples:
+    if not plan.needs_agent:
         return "probe", ""
     if recording_of(planned, suite):
         return "replay", ""

@@ -2,6 +2,8 @@
 
 import asyncio
 import os
+import shutil
+import subprocess
 import time
 from collections.abc import Callable
 from http.client import HTTPException
@@ -19,6 +21,7 @@ from specjudge.pipeline.access import account_name, default_account, form_creden
 from specjudge.pipeline.site import ask_site
 from specjudge.pipeline.suite import Suite, selected_suite
 from specjudge.redaction import Redactor
+from specjudge.reports.text import counted
 from specjudge.store.acks import Acks
 from specjudge.store.runs import Runs
 
@@ -58,8 +61,10 @@ def examine(load: Callable[[], Config], redactor: Redactor, network: bool) -> li
             raise UsageError("\n".join(problem.message for problem in suite.problems))
         if not (judged := [one for one in suite.planned if one.check.is_judged]):
             raise UsageError("Every check is skipped. Give one a policy such as readonly.")
-        with_gaps = sum(bool(one.plan.gaps) for one in judged)
-        return f"{len(suite.planned)} checks: {len(judged)} to judge, {with_gaps} of them with gaps"
+        unread = f"; not read, for want of a @qa-scenario: {counted(len(suite.unannotated), 'file')}" * bool(
+            suite.unannotated
+        )
+        return f"{counted(len(suite.planned), 'check')}, {len(judged)} to judge{unread}"
 
     look("config", config)
     if configs:
@@ -73,6 +78,7 @@ def examine(load: Callable[[], Config], redactor: Redactor, network: bool) -> li
     if configs:
         look("site", lambda: _site(configs[0]) if network else _Note("not contacted; --check-network does"))
         look("agent", lambda: _agent(configs[0], suites[0] if suites else None, network))
+        look("secrets", lambda: _env_files(configs[0]))
     look("slack", _slack)
     look("github", lambda: _github(network))
     if configs:
@@ -120,17 +126,26 @@ def _site(config: Config) -> str:
 
 def _agent(config: Config, suite: Suite | None, network: bool) -> str:
     if chosen_backend(config.agent) == "none":
-        waiting = sum(one.check.is_judged and bool(one.plan.gaps) for one in suite.planned) if suite else 0
+        waiting = sum(one.check.is_judged and one.plan.needs_agent for one in suite.planned) if suite else 0
         if waiting and config.agent.backend == "auto":
-            raise UnusableError(
-                f'{waiting} checks need one. Set ANTHROPIC_API_KEY, or [agent] backend = "none" to do without.'
-            )
+            fix = 'Set ANTHROPIC_API_KEY, or [agent] backend = "none" to do without.'
+            raise UnusableError(f"needed for {counted(waiting, 'check')}. {fix}")
         return _Note("none. Set ANTHROPIC_API_KEY to judge checks that have gaps or mocks.")
     agent = open_agent(config.agent)
     assert agent
     if network or config.agent.backend == "command":
         asyncio.run(agent.check_access())
     return agent.name
+
+
+def _env_files(config: Config) -> str:
+    """`.env` is often committed on purpose, with no secret in it."""
+    if not (config.root / ".env.local").exists() or not shutil.which("git"):
+        return _Note("no .env.local")
+    ignored = subprocess.run(["git", "check-ignore", "--quiet", ".env.local"], cwd=config.root, capture_output=True)
+    if ignored.returncode == 1:
+        raise UsageError("git would commit .env.local. Add it to .gitignore.")
+    return ".env.local stays out of git"
 
 
 def _slack() -> str:
@@ -159,4 +174,4 @@ def _data(config: Config) -> str:
     runs = Runs(config.root)
     if problems := runs.verify():
         raise UnusableError(f"{problems[0]}. Restore it, or move .specjudge/runs and the ledger away to start afresh.")
-    return f"{len(runs.entries())} stored runs, all intact"
+    return f"{counted(len(runs.entries()), 'stored run')}, all intact"

@@ -51,6 +51,7 @@ def run_night(
         fail_on=fail_on,
         shard=shard,
         suite=suite.key,
+        is_whole=not suite.pages,
         verdicts=tuple(if_the_site_is_down(night.in_order())),
         problems=tuple(night.problems()),
         usage=night.budget.usage,

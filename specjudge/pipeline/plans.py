@@ -14,6 +14,7 @@ from specjudge.pipeline.suite import Suite
 from specjudge.planning.frozen import Plans
 from specjudge.planning.selection import skip_reason
 from specjudge.planning.wording import needs_wording, worded, write_wording
+from specjudge.reports.text import counted
 from specjudge.store.files import state_folder
 
 
@@ -70,10 +71,10 @@ def plan(suite: Suite, emit: Emit) -> Planning:
         if lacks_wording(planned) and not skip_reason(planned.check, suite.config)
     ]
     if waiting and (agent := open_agent(suite.config.agent)):
-        emit(Notice(f"{agent.name} words {len(waiting)} plans."))
+        emit(Notice(f"{agent.name} words {counted(len(waiting), 'plan')}."))
         asyncio.run(_word_all(suite, planner, agent, outcome, waiting))
     elif waiting:
-        emit(Notice(f"No agent: {len(waiting)} plans have the rules' wording only."))
+        emit(Notice(f"No agent, so the rules' wording stands in {counted(len(waiting), 'plan')}."))
     return outcome
 
 

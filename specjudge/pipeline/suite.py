@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from specjudge.config import Config
 from specjudge.domain.errors import UsageError
@@ -17,6 +17,8 @@ from specjudge.planning.selection import on_pages, select, shard
 from specjudge.redaction import Redactor
 from specjudge.specs.playwright_config import PlaywrightConfig
 
+_MOST_NAMED = 5
+
 
 @dataclass(frozen=True)
 class Suite:
@@ -26,6 +28,8 @@ class Suite:
     redactor: Redactor
     problems: tuple[Problem, ...] = ()
     is_whole: bool = True  # no page was left out
+    pages: Sequence[str] = ()  # those that were asked for by name
+    unannotated: Sequence[str] = ()
     key: str = ""  # the same for every shard of a run
 
     @property
@@ -45,13 +49,21 @@ def read_suite(config: Config, redactor: Redactor, emit: Emit, pages: Sequence[s
             else f"No checks: no annotated spec file was found in {config.root}. Set `specs` in specjudge.toml."
         )
     if project.unannotated:
-        emit(Notice(f"{len(project.unannotated)} spec files have no @qa-scenario, and were not read."))
+        more = f" and {len(project.unannotated) - _MOST_NAMED} more" * (len(project.unannotated) > _MOST_NAMED)
+        emit(Notice(f"Not read, for want of a @qa-scenario: {', '.join(project.unannotated[:_MOST_NAMED])}{more}."))
     for kind, named in (("page", config.pages), ("scenario", config.scenarios)):
         for name in sorted(named.keys() - {getattr(one.check, kind) for one in project.planned}):
             emit(Notice(f"[{kind}s.{name}] has no effect: no check has that {kind}."))
     planned = [prepare(one, config) for one in project.planned]
     _learn_typed_passwords(planned, redactor)
-    return Suite(config, on_pages(planned, pages), project.playwright, redactor, is_whole=not pages)
+    return Suite(
+        config,
+        on_pages(planned, pages),
+        project.playwright,
+        redactor,
+        is_whole=not pages,
+        unannotated=project.unannotated,
+    )
 
 
 def selected_suite(
@@ -63,7 +75,9 @@ def selected_suite(
     planned = shard(selection.planned, config, *part) if part else selection.planned
     is_whole = not (pages or part or selection.problems)
     key = digest(*(f"{one.check.id} {one.check.source_hash} {one.check.skip_reason}" for one in selection.planned))
-    return Suite(config, planned, whole.playwright, redactor, tuple(selection.problems), is_whole, key[:24])
+    return replace(
+        whole, planned=planned, problems=tuple(selection.problems), is_whole=is_whole, pages=pages, key=key[:24]
+    )
 
 
 def _learn_typed_passwords(planned: list[Planned], redactor: Redactor) -> None:

@@ -106,6 +106,8 @@ def _about_writes(planned: Planned) -> Iterator[Finding]:
     if policy is Policy.READONLY:
         message = "A readonly test submits a form. If that writes, it is blocked and fails: choose another policy."
         yield _at(items[submits[0]], "readonly-submits", message)
+    elif re.search(r"(?i)sign.?in|log.?in", items[submits[-1]].text):
+        return  # it saves nothing
     elif planned.plan.clauses and not any(map(_asks_the_server, items[submits[-1] :])):
         message = "Only what is rendered shows that this was saved. Reload, or wait for the response."
         yield _at(items[submits[-1]], "unverified-write", message)

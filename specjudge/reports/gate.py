@@ -68,7 +68,7 @@ class Finding:
 
     def __str__(self) -> str:
         about = [self.page, f"{self.check.title} ({self.check.where})" if self.check else None, self.detail]
-        return f"  {self.kind:<14}{one_line(': '.join(filter(None, about)), 600)}"
+        return f"  {self.kind:<14}{one_line(': '.join(filter(None, about)), 600 if self.blocks else 200)}"
 
 
 @dataclass(frozen=True)

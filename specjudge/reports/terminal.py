@@ -119,7 +119,7 @@ def _tally(verdicts: Iterable[Verdict]) -> str:
 def _recent(verdict: Verdict, history: History | None) -> str:
     if not history or len(outcomes := history.of(verdict.check.id)[-10:]) < 2:
         return ""
-    return "  " + "".join(_MARKS[outcome.result] for outcome in outcomes) + " flaky" * history.is_flaky(verdict)
+    return "  recent: " + "".join(_MARKS[outcome.result] for outcome in outcomes) + " flaky" * history.is_flaky(verdict)
 
 
 def _details(verdict: Verdict, every_file: bool) -> list[tuple[str, str]]:
