@@ -6,8 +6,9 @@ BIN := .venv/bin
 demo: browser
 	$(BIN)/specjudge demo
 
+# Three workers on two cores: much of a browser test is waiting.
 test: browser
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 3
 
 check: .venv/installed
 	$(BIN)/ruff check .
