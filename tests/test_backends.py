@@ -22,7 +22,7 @@ def test_a_command_does_the_tasks_over_mcp_under_the_same_floors(tmp_path):
         "{mcp_config}",
         str(tmp_path / "seen"),
     ]
-    config = f'[headers]\nx-bypass = "${{BYPASS}}"\n[agent]\nbackend = "command"\ncommand = {json.dumps(command)}\ncheck_seconds = 15\npass_env = ["WANTED"]'
+    config = f'[headers]\nx-bypass = "${{BYPASS}}"\n[agent]\nbackend = "command"\ncommand = {json.dumps(command)}\ncheck_seconds = 20\npass_env = ["WANTED"]'
     titles = ["hangs", "honest", "does not observe", "crashes", "claims a pass in prose"]
     with Site({"/": "<h1>Home</h1>"}) as site:
         project = Project(

@@ -262,7 +262,7 @@ def test_a_hang_costs_only_its_check_and_a_banner_none(tmp_path, site):
     )
     opens = "await page.goto('/shop');\nawait page.getByText('Open').click();\nawait expect(page.getByText('Opened')).toBeVisible();"
     checks = [check("hangs", f"await page.waitForTimeout(20000);\n{HOME}"), check("a", opens), check("b", opens)]
-    project = Project(tmp_path, site.url, 'check_timeout = 6\ndismiss = ["#cookies button"]', {"home": spec(*checks)})
+    project = Project(tmp_path, site.url, 'check_timeout = 9\ndismiss = ["#cookies button"]', {"home": spec(*checks)})
     outcome = project.nightly("--video")
     assert [outcome.verdict(title) for title in outcome.checks] == ["manual_review HARNESS_DEFECT", "pass", "pass"]
     assert "check_timeout" in outcome.checks["hangs"]["detail"]

@@ -41,14 +41,21 @@ def _installed() -> str | None:
             return None
 
 
-def main() -> None:
+def _install() -> None:
     has_apt = bool(shutil.which("apt-get"))
     is_root = has_apt and os.geteuid() == 0
-    download = [*_DOWNLOAD, *["--with-deps"] * is_root]  # a bare container lacks the libraries too
-    if not _installed() and subprocess.run(download, check=False).returncode and has_apt:
+    if subprocess.run(_DOWNLOAD, check=False).returncode == 0:
+        if is_root:  # a bare container lacks the libraries too
+            subprocess.run([sys.executable, "-m", "playwright", "install-deps", "chromium"], check=False)
+    elif has_apt:
         apt = ["apt-get"] if is_root else ["sudo", "apt-get"]
         subprocess.run([*apt, "update"], check=False)
         subprocess.run([*apt, "install", "--yes", "chromium"], check=False)
+
+
+def main() -> None:
+    if not _installed():
+        _install()
     print(_installed() or sys.exit(f"No browser could be installed. {INSTALL_HINT}"))
 
 

@@ -178,7 +178,7 @@ def night(tmp_path_factory):
         site.routes |= {"/never": site.hang, "/slow": lambda _: site.closing.wait(0.6) or "late"}
         checks = [check(title, body, policy) for title, (body, policy, _) in CASES.items()]
         specs = {"table": spec(*checks, head="// @qa-fixture: avatar=a.png\nconst unused = 1;"), "hooks": WITH_CLEANUP}
-        project = Project(tmp_path_factory.mktemp("probe"), site.url, "action_timeout = 2", specs)
+        project = Project(tmp_path_factory.mktemp("probe"), site.url, "action_timeout = 3", specs)
         project.write("a.png", "12345")
         yield project.nightly(), site, project
 

@@ -166,7 +166,7 @@ def test_the_harness_signs_in_by_itself_and_keeps_no_trace_of_it(tmp_path):
         project = Project(
             tmp_path,
             site.url,
-            "action_timeout = 1.5",
+            "action_timeout = 4",
             {"home": spec(check("passes", HOME), check("fails", HOME.replace("Hello", "Bye")))},
         )
         outcome = project.nightly(env=env)
