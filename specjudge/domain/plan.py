@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from specjudge.domain.check import Check
+from specjudge.domain.check import Check, Policy
 from specjudge.domain.record import Record
 from specjudge.domain.vocabulary import Action, Expectation, variables_in
 
@@ -137,6 +137,11 @@ class Planned(Record):
 
     check: Check
     plan: Plan
+
+    @property
+    def stops_before_confirming(self) -> bool:
+        policy = self.check.policy
+        return policy is Policy.NO_CONFIRM or (self.plan.mocked and policy is Policy.SAFE_INTERACTION)
 
     def without_sources(self) -> "Planned":
         return Planned(check=self.check, plan=self.plan.model_copy(update={"sources": ()}))

@@ -254,6 +254,11 @@ def texts(value: object) -> list[str]:
     return found
 
 
+def plain_words(text: str) -> str:
+    """`confirmDelete-btn` as `confirm delete btn`."""
+    return " ".join(re.findall(r"[a-z]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", text).lower()))
+
+
 def variables_in(value: object) -> list[str]:
     names = [name for text in texts(value) for name in PLACEHOLDER.findall(text)]
     if isinstance(value, Expectation):

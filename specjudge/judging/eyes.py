@@ -168,12 +168,10 @@ def _without_wrappers(lines: list[str]) -> list[str]:
     kept: list[str] = []
     parents: list[int] = []
     for line in lines:
+        parents = [depth for depth in parents if depth < _depth(line)]
         if not _EMPTY_WRAPPER.match(line):
-            parents = [depth for depth in parents if depth < _depth(line)]
             kept.append(" " * len(parents) + line.lstrip().removeprefix("- "))
             parents.append(_depth(line))
-        else:
-            parents = [depth for depth in parents if depth < _depth(line)]
     return kept
 
 

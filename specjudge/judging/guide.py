@@ -1,7 +1,7 @@
 """The moves that get a walk past its gaps, and the rules that they must keep. The agent and replay both use it."""
 
 import re
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 from specjudge.agents.task import Refusal
 from specjudge.browser import capture
@@ -10,7 +10,7 @@ from specjudge.browser.errors import Missed, Unsupported
 from specjudge.domain.plan import Clause, Gap, PlanItem, Step
 from specjudge.domain.record import digest
 from specjudge.domain.recording import Move
-from specjudge.domain.vocabulary import Action, Expectation, Locator, Pattern, placeholder, texts
+from specjudge.domain.vocabulary import Action, Captured, Expectation, Locator, Pattern, placeholder, texts
 from specjudge.judging.risk import risk_of
 from specjudge.judging.values import as_text, fill, unfill
 from specjudge.judging.walk import Walk
@@ -220,8 +220,8 @@ class Guide:
             expectation = offered
         else:
             raise Refusal(f"{clause.id} needs a matcher, with its element and value.")
-        if missing := [name for name in _captures_in(expectation) if name not in walk.values]:
-            raise Refusal(f"{placeholder(missing[0])} was never captured.")
+        if isinstance(expected := expectation.expected, Captured) and expected.name not in walk.values:
+            raise Refusal(f"{placeholder(expected.name)} was never captured.")
         if expectation.is_about_value and not expectation.subject:
             if not move.action:
                 raise Refusal("Say with `reading` (and `element`) what the harness should read for this value.")
@@ -294,11 +294,6 @@ def _may_be_skipped(item: PlanItem) -> bool:
 
 def _plain(text: str) -> str:
     return re.sub(r'[\\"]', "", text)
-
-
-def _captures_in(expectation: Expectation) -> list[str]:
-    expected: Any = expectation.expected
-    return [expected.name] if hasattr(expected, "plus") else []
 
 
 def _require_substance(offered: Expectation, clause: Clause, examples: bool) -> None:

@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
 from specjudge.agents.budget import Allowance
 from specjudge.agents.task import Agent
@@ -19,7 +20,7 @@ from specjudge.browser.visit import Setting, Visit
 from specjudge.domain.errors import Exit, SpecjudgeError
 from specjudge.domain.plan import Planned
 from specjudge.domain.recording import Move, Recording
-from specjudge.domain.verdict import Cause, Judge, Result, Verdict
+from specjudge.domain.verdict import Cause, Result, Verdict
 from specjudge.judging import intent
 from specjudge.judging.consult import consult
 from specjudge.judging.evidence import keep_evidence
@@ -118,7 +119,7 @@ class _Hearing:
         self.case, self.walk = case, walk
         self.guide: Guide | None = None
         self.needs_agent = self.crashed = False
-        self._judge: Judge = "probe"
+        self._judge: Literal["probe", "replay", "agent"] = "probe"
         self._claim: Claim | None = None
         self._exit = Exit.OK
         if case.after_unsettled:
@@ -197,7 +198,7 @@ class _Hearing:
         case, walk = self.case, self.walk
         return Facts(
             planned=case.planned,
-            judge="probe" if self._judge == "policy" else self._judge,
+            judge=self._judge,
             claim=self._claim,
             observations=tuple(walk.observations),
             steps=tuple(walk.steps),

@@ -3,6 +3,8 @@
 import re
 from urllib.parse import unquote
 
+from specjudge.domain.vocabulary import plain_words
+
 _RISKS = {
     "pays": r"pay|pay now|purchase|buy|checkout|check out|place order|charge|refund",
     "subscribes": r"subscribe|unsubscribe|upgrade|downgrade|start trial|cancel (?:my )?(?:plan|subscription|account)",
@@ -13,14 +15,9 @@ _RISKS = {
 _WHOLESALE = r"account|workspace|organi[sz]ation|team|all|everything"
 
 
-def _words(text: str) -> str:
-    spaced = re.sub(r"([a-z])([A-Z])", r"\1 \2", unquote(text))
-    return " ".join(re.findall(r"[a-z]+", spaced.lower()))
-
-
 def risk_of(control: str, spec_step: str) -> str:
     """What using a control would do that the spec's step does not, or ""."""
-    used, allowed = _words(control), _words(spec_step)
+    used, allowed = plain_words(unquote(control)), plain_words(unquote(spec_step))
     for risk, pattern in _RISKS.items():
         if re.search(rf"\b(?:{pattern})\b", used):
             wholesale = set(re.findall(rf"\b(?:{_WHOLESALE})\b", used)) if risk == "deletes" else set()

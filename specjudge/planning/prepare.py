@@ -6,7 +6,7 @@ from specjudge.config import Config
 from specjudge.domain.check import Policy
 from specjudge.domain.plan import Clause, Gap, Plan, PlanItem, Planned, Step
 from specjudge.domain.record import digest
-from specjudge.domain.vocabulary import Action, texts
+from specjudge.domain.vocabulary import Action, plain_words, texts
 
 _CONFIRMS = re.compile(r"\b(?:confirm|yes|pay|purchase|place order|buy now|i understand|i m sure)\b")
 _COMMITS = re.compile(
@@ -25,9 +25,9 @@ def prepare(planned: Planned, config: Config) -> Planned:
         action = Action(kind="goto", values=(path,))
         start = Step(id="s0", text=f"open {path}", file=check.file, line=check.line, source="", action=action)
         items = (start.model_copy(update={"phase": "before"}), *items)
-    stops = check.policy is Policy.NO_CONFIRM or (plan.mocked and check.policy is Policy.SAFE_INTERACTION)
+    stop = confirming_step(items) if planned.stops_before_confirming else ""
     examples = plan.mocked or check.policy is Policy.MOCK_JUDGMENT
-    update = {"items": items, "examples": examples, "stop": confirming_step(items) if stops else ""}
+    update = {"items": items, "examples": examples, "stop": stop}
     return Planned(check=check, plan=plan.model_copy(update=update))
 
 
@@ -70,25 +70,21 @@ def confirming_step(items: tuple[PlanItem, ...]) -> str:
 def _pressed(item: Step | Gap) -> str | None:
     """The words that name what an item clicks or presses. None if it does neither."""
     if isinstance(item, Gap):
-        return _words(item.source) if item.nature == "act" and "click" in item.source.lower() else None
+        return plain_words(item.source) if item.nature == "act" and "click" in item.source.lower() else None
     action = item.action
     if action.kind == "press":
         return "submit" if action.values == ("Enter",) else "escape" if action.values == ("Escape",) else None
     if action.kind in ("click", "dblclick") and action.locator:
         named = [part for part in action.locator.parts if part.kind != "nth"]
-        return _words(" ".join(texts(named[-1])))
+        return plain_words(" ".join(texts(named[-1])))
     return None
-
-
-def _words(text: str) -> str:
-    return " ".join(re.findall(r"[a-z]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", text).lower()))
 
 
 def _shows_dialog(clause: Clause) -> bool:
     expectation = clause.expectation
     if not expectation or expectation.negated or expectation.matcher == "toBeHidden":
         return False
-    about = _words(" ".join(texts(expectation)))
+    about = plain_words(" ".join(texts(expectation)))
     return bool(_DIALOG.search(about.replace("confirmed", "")))
 
 

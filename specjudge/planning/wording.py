@@ -9,7 +9,6 @@ from pydantic import Field
 
 from specjudge.agents.budget import Allowance
 from specjudge.agents.task import Agent, Arguments, Refusal, Task, ask, instructions
-from specjudge.domain.check import Policy
 from specjudge.domain.plan import Clause, Gap, Plan, PlanItem, Planned, Step
 from specjudge.domain.vocabulary import PLACEHOLDER, Captured, texts
 from specjudge.planning import listing
@@ -90,9 +89,7 @@ def _driving_gaps(plan: Plan) -> list[Gap]:
 
 
 def _asks_for_stop(planned: Planned) -> bool:
-    policy, plan = planned.check.policy, planned.plan
-    stops = policy is Policy.NO_CONFIRM or (plan.mocked and policy is Policy.SAFE_INTERACTION)
-    return stops and not plan.stop and bool(_driving_gaps(plan))
+    return planned.stops_before_confirming and not planned.plan.stop and bool(_driving_gaps(planned.plan))
 
 
 def worded(planned: Planned, wording: Wording) -> Planned:
