@@ -188,7 +188,8 @@ def test_an_overloaded_service_is_tried_again_and_a_pass_needs_its_review(tmp_pa
 
 
 def children_of(pid):
-    listing = subprocess.run(["ps", "-eo", "pid=,ppid=,args="], capture_output=True, text=True, check=True).stdout
+    """Without -ww, `ps` cuts commands to the width that pytest sets."""
+    listing = subprocess.run(["ps", "-wweo", "pid=,ppid=,args="], capture_output=True, text=True, check=True).stdout
     rows = [line.split(None, 2) for line in listing.splitlines()]
     found = {}
     while more := {int(p): args for p, parent, args in rows if int(parent) in {pid, *found} and int(p) not in found}:
@@ -232,19 +233,42 @@ def test_ctrl_c_closes_the_browser_and_keeps_what_was_finished(tmp_path, site):
     assert [state for state in alive if not state.startswith("Z")] == []
 
 
+def crash(part, processes):
+    def is_part(command):
+        if part == "tab":
+            return "--type=renderer" in command
+        return "--remote-debugging-pipe" in command and "--type" not in command
+
+    victims = [pid for pid, command in processes.items() if is_part(command)]
+    assert victims, processes
+    for pid in victims:
+        os.kill(pid, signal.SIGKILL)
+
+
 @pytest.mark.parametrize("part", ["browser", "tab"])
 def test_a_crash_costs_no_check(tmp_path, site, part):
-    def crash(_, started):
-        for pid, command in started.items():
-            if (
-                "--type=renderer" in command
-                if part == "tab"
-                else "--remote-debugging-pipe" in command and "--type" not in command
-            ):
-                os.kill(pid, signal.SIGKILL)
+    code, project, _ = interrupted_at_second_check(tmp_path, site, lambda _, started: crash(part, started))
+    assert (code, project.run("show", "--json").json["status"], site.paths.count("/second")) == (0, "pass", 2)
 
-    code, project, _ = interrupted_at_second_check(tmp_path, site, crash)
-    assert (code, project.run("show", "--json").json["status"]) == (0, "pass")
+
+def test_a_crash_gives_no_second_try_to_a_check_that_has_missed(tmp_path, site):
+    def measure(turn):
+        return call("expect", clause="c1", element=turn.ref("heading"))
+
+    def after_measuring(turn):
+        if "DID NOT HOLD" not in turn.last:
+            return submit("pass")
+        site.routes["/"] = "<h1>Home</h1>"
+        crash("browser", children_of(process.pid))
+        return call("look")
+
+    site.routes["/"] = "<h1>Wrong</h1>"
+    project = Project(tmp_path, site.url, "", {"home": spec(check("gap", WITH_GAP), head=KIT)})
+    with Model({"*": [measure, after_measuring]}) as model, project.start("nightly", env=model.env) as process:
+        process.communicate(timeout=90)
+    shown = project.run("show", "--json")
+    assert (shown.verdict("gap"), site.paths.count("/")) == ("manual_review HARNESS_DEFECT", 1)
+    assert 'but found: "Wrong"' in shown.checks["gap"]["detail"]
 
 
 def test_kill_9_leaves_no_result_and_loses_none(tmp_path, site):

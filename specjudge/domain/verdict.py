@@ -57,6 +57,11 @@ class Observation(Record):
     after_step: int = 0  # how many steps had been carried out
 
     @property
+    def is_miss(self) -> bool:
+        """An example that differs is none: the site has other data."""
+        return self.held is False and self.basis != "example"
+
+    @property
     def claim(self) -> str:
         """What was expected, of what."""
         return self.expected if self.locator in self.expected else f"{self.locator} {self.expected}"

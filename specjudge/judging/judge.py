@@ -63,6 +63,7 @@ class Judgment:
     moves: list[Move] = field(default_factory=list)  # what a replay could make again
     needs_agent: bool = False
     crashed: bool = False
+    never_arrived: bool = False  # not even its start page could be reached
 
 
 def unjudged(
@@ -111,7 +112,9 @@ async def judge(chromium: Chromium, case: Case) -> Judgment:
         video = video if verdict.result is not Result.PASS else None
         verdict = await keep_evidence(verdict, hearing.walk, trace, video, case.folder, case.root)
     moves = hearing.guide.moves if hearing.guide else []
-    return Judgment(verdict, moves, hearing.needs_agent, hearing.crashed)
+    trouble = hearing.walk.trouble
+    never_arrived = not verdict.start and trouble is not None and trouble.cause is Cause.ENVIRONMENT_DEFECT
+    return Judgment(verdict, moves, hearing.needs_agent, hearing.crashed, never_arrived)
 
 
 class _Hearing:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from specjudge.agents.budget import Allowance, Budget, out_of_time
 from specjudge.agents.task import Agent
+from specjudge.browser.accounts import Account
 from specjudge.browser.chromium import Chromium
 from specjudge.browser.errors import Crashed, Unsupported
 from specjudge.domain.errors import Exit, SpecjudgeError, UnusableError
@@ -157,8 +158,7 @@ class Bench:
         )
         judgment = await self._judge(case)
         verdict = judgment.verdict
-        is_unreachable = verdict.cause is Cause.ENVIRONMENT_DEFECT and "can't be reached" in verdict.detail
-        failures[:] = [*failures, verdict.detail] if is_unreachable and not verdict.start else []
+        failures[:] = [*failures, verdict.detail] if judgment.never_arrived else []
         if unworded and judgment.needs_agent:
             update = {"detail": self.suite.redactor.text(str(unworded)), "cause": Cause.HARNESS_DEFECT}
             return verdict.model_copy(update=update | {"exit": unworded.exit})
@@ -166,19 +166,16 @@ class Bench:
         return self._with_moves(judgment, case)
 
     async def _judge(self, case: Case) -> Judgment:
-        """A check starts again, if it has written nothing, when another one's doing ended it before it was judged:
-        the browser crashed, or the site renewed the session that they share."""
+        """A check that has written nothing starts again, once, if it was cut off before it showed anything."""
         renewals = case.account.renewals
         try:
             judgment = await judge(self._chromium, case)
-            if lost_session := judgment.verdict.cause is Cause.ENVIRONMENT_DEFECT:
-                await case.account.catch_up()
-            was_cut_off = judgment.crashed or (lost_session and case.account.renewals > renewals)
-            if not was_cut_off or case.fence.wrote or judgment.verdict.result is Result.FAIL:
-                return judgment
         except Crashed:
-            if case.fence.wrote:
+            if case.fence.steps_done:
                 raise
+        else:
+            if case.fence.wrote or not await _was_cut_off(judgment, case.account, renewals):
+                return judgment
         fence = self.access.fence(case.planned, after_unsettled=bool(case.after_unsettled))
         return await judge(self._chromium, replace(case, fence=fence))
 
@@ -194,6 +191,17 @@ class Bench:
             return verdict
         write(path := case.folder / MOVES_FILE, dump(recording))
         return verdict.model_copy(update={"evidence": (*verdict.evidence, path.relative_to(case.root).as_posix())})
+
+
+async def _was_cut_off(judgment: Judgment, account: Account, renewals_before: int) -> bool:
+    """By a crash, or by another check renewing the session that they share."""
+    verdict = judgment.verdict
+    if verdict.cause is Cause.ENVIRONMENT_DEFECT:
+        await account.catch_up()
+        if account.renewals > renewals_before:
+            return True
+    has_missed = verdict.result is Result.FAIL or any(seen.is_miss for seen in verdict.observations)
+    return judgment.crashed and not has_missed
 
 
 def _passed_last_time(earlier: list[tuple[Result, Cause]]) -> bool:
