@@ -1,7 +1,6 @@
 """`specjudge.toml`, the environment and flags, merged into one validated record."""
 
 import base64
-import difflib
 import os
 import re
 import tomllib
@@ -16,6 +15,7 @@ from pydantic_core import ErrorDetails
 from specjudge.domain.check import Policy
 from specjudge.domain.errors import UsageError
 from specjudge.domain.record import Record
+from specjudge.domain.text import nearest
 from specjudge.domain.urls import origin
 from specjudge.redaction import Redactor, is_credential
 
@@ -283,8 +283,7 @@ def _explain(problem: ErrorDetails, file: Path | None, flags: dict[str, str]) ->
         name = str(problem["loc"][-1])
         if len(problem["loc"]) > 1 and name in Settings.model_fields:
             return f"{where} is not a known key. Move {name} above the first [table]."
-        nearest = difflib.get_close_matches(name, _keys_beside(problem["loc"]), n=1, cutoff=0)
-        return f"{where} is not a known key. Did you mean {nearest[0]}?"
+        return f"{where} is not a known key. Did you mean {nearest(name, _keys_beside(problem['loc']))}?"
     if problem["type"] == "tuple_type":
         return f"{where} must be a list, in [brackets]."
     if problem["type"] == "missing":

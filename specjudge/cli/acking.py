@@ -63,14 +63,14 @@ def _is_chosen(one: "Ack", flags: dict[str, Any]) -> bool:
 
 
 def _names(item: str, check_id: str, title: str) -> bool:
-    from specjudge.reports.text import one_line
+    from specjudge.domain.text import one_line
 
     return one_line(item) in (check_id, one_line(title))
 
 
 def _add(acks: "Acks", runs: "Runs", flags: dict[str, Any]) -> None:
+    from specjudge.domain.text import one_line
     from specjudge.domain.verdict import label
-    from specjudge.reports.text import one_line
     from specjudge.store.acks import Ack, today
 
     until: date = flags["until"].date() if flags["until"] else today() + timedelta(days=DEFAULT_DAYS)
@@ -105,7 +105,7 @@ def _unsettled(verdicts: "tuple[Verdict, ...]", page: str | None, item: str | No
 
 
 def _choices(verdicts: "Iterable[Verdict]") -> str:
-    from specjudge.reports.text import one_line
+    from specjudge.domain.text import one_line
 
     return "".join(f"\n  {v.check.id}  {one_line(f'{v.check.title} ({v.check.where})')}" for v in verdicts)
 
@@ -118,7 +118,7 @@ def _user_name() -> str:
 
 
 def _remove(acks: "Acks", flags: dict[str, Any]) -> None:
-    from specjudge.reports.text import one_line
+    from specjudge.domain.text import one_line
 
     if flags["item"] and len(ids := {one.check for one in acks.entries if _is_chosen(one, flags)}) > 1:
         raise UsageError(f"Several acks have that title. Give --item one of the ids: {', '.join(sorted(ids))}.")
@@ -129,7 +129,7 @@ def _remove(acks: "Acks", flags: dict[str, Any]) -> None:
 
 
 def _list(entries: "list[Ack]", runs: "Runs", run_id: str | None) -> None:
-    from specjudge.reports.text import one_line
+    from specjudge.domain.text import one_line
     from specjudge.store.history import History
 
     history = History(runs, until=runs.entry(run_id).run_id if run_id else None)

@@ -10,7 +10,7 @@ import click
 from specjudge.cli.common import finish, load_config, print_json, redactor
 from specjudge.cli.options import config_option, json_option
 from specjudge.domain.errors import Exit, UsageError
-from specjudge.reports.text import counted, visible
+from specjudge.domain.text import counted, visible
 
 
 @click.command(epilog="Example: specjudge init --base-url https://staging.example.com --readonly")

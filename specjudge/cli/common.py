@@ -41,7 +41,7 @@ def print_json(data: dict[str, Any]) -> None:
 
 
 def warn(message: str) -> None:
-    from specjudge.reports.text import visible
+    from specjudge.domain.text import visible
 
     click.echo(visible(redactor.text(message)), err=True)
 

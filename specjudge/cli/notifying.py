@@ -135,7 +135,7 @@ def _file_issues(run: "Run", config: "Config", wishes: "Wishes") -> "list[Filed]
 
 
 def _tell(filed: "list[Filed]", *, to_stderr: bool) -> Exit:
-    from specjudge.reports.text import one_line, visible
+    from specjudge.domain.text import one_line, visible
 
     for one in filed:
         if one.error:

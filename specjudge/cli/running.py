@@ -132,8 +132,8 @@ def merge(folders: tuple[Path, ...], **flags: Any) -> None:
 
 def _dry_run(suite: "Suite", flags: dict[str, Any]) -> None:
     from specjudge.domain.record import SCHEMA
+    from specjudge.domain.text import one_line
     from specjudge.pipeline.bench import forecast
-    from specjudge.reports.text import one_line
 
     rows = [(redactor.data(one.check), *forecast(one, suite, flags["always_agent"])) for one in suite.planned]
     if flags["as_json"]:
@@ -164,10 +164,10 @@ def judge(**flags: Any) -> None:
 
 def _fault_check(suite: "Suite", flags: dict[str, Any]) -> None:
     from specjudge.domain.record import SCHEMA
+    from specjudge.domain.text import one_line
     from specjudge.pipeline.bench import Options
     from specjudge.pipeline.faults import try_faults
     from specjudge.reports.terminal import LiveProgress
-    from specjudge.reports.text import one_line
 
     trials = try_faults(
         suite, Options(cdp_url=flags["cdp_url"], browser_url=flags["browser_url"]), LiveProgress(redactor.text)

@@ -43,8 +43,8 @@ def login(**flags: Any) -> None:
 def doctor(**flags: Any) -> None:
     """Check the set-up, and give the fix for each problem."""
     from specjudge.domain.record import SCHEMA
+    from specjudge.domain.text import visible
     from specjudge.pipeline.doctor import examine
-    from specjudge.reports.text import visible
 
     findings = examine(
         lambda: load_config(flags["config_path"], base_url=flags["base_url"]), redactor, flags["check_network"]

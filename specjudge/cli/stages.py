@@ -37,7 +37,7 @@ def plan(**flags: Any) -> None:
     from specjudge.pipeline.suite import read_suite
     from specjudge.planning.frozen import without_secrets
     from specjudge.reports.listings import print_plans
-    from specjudge.reports.terminal import LiveProgress, usage_line
+    from specjudge.reports.terminal import LiveProgress
 
     config = load_config(
         flags["config_path"], base_url=flags["base_url"], scenario=flags["scenario"], agent=flags["agent"]
@@ -50,7 +50,7 @@ def plan(**flags: Any) -> None:
     else:
         print_plans(planned)
     if outcome.usage.model_calls:
-        warn(usage_line(outcome.usage))
+        warn(str(outcome.usage))
     for problem in outcome.problems:
         warn(f"Error: {problem.message}")
     finish(worst_exit(problem.exit for problem in outcome.problems))

@@ -16,9 +16,8 @@ if TYPE_CHECKING:
 
 def present(run: "Run", config: "Config", as_json: bool, **view: bool) -> None:
     """A run's results to stdout, and what kept it from being complete to stderr."""
-    from specjudge.domain.verdict import Cause
+    from specjudge.domain.text import one_line
     from specjudge.reports.terminal import console, print_run
-    from specjudge.reports.text import one_line
     from specjudge.store.history import History
     from specjudge.store.runs import Runs
 
@@ -34,7 +33,7 @@ def present(run: "Run", config: "Config", as_json: bool, **view: bool) -> None:
         print_json(data | {"pages": [page for page in data["pages"] if page["checks"]]})
     else:
         print_run(console(), run, history, **view)
-    untested = [v.detail for v in run.verdicts if v.exit or v.cause is Cause.ENVIRONMENT_DEFECT]
+    untested = [v.detail for v in run.verdicts if v.is_untested]
     for message in [*(problem.message for problem in run.problems), *list(dict.fromkeys(untested))[:3]]:
         warn(f"Error: {one_line(message)}")
 
@@ -68,7 +67,7 @@ def show(**flags: Any) -> None:
 @options.config_option
 def verify(config_path: Path | None) -> None:
     """Check that no stored result or evidence was changed."""
-    from specjudge.reports.text import counted, one_line
+    from specjudge.domain.text import counted, one_line
     from specjudge.store.runs import Runs
 
     runs = Runs(load_config(config_path).root)

@@ -79,7 +79,6 @@ def benchmark(**flags: Any) -> None:
     from specjudge.demo.project import forget_real_site
     from specjudge.demo.scoring import summary, totals
     from specjudge.domain.record import SCHEMA
-    from specjudge.reports.terminal import usage_line
 
     agent = load_config(flags["config_path"], agent=flags["agent"]).agent
     chosen = {"backend": chosen_backend(agent), "model": flags["model"], "max_cost_usd": flags["max_cost"]}
@@ -102,5 +101,5 @@ def benchmark(**flags: Any) -> None:
         details = {"usage": bench.usage.model_dump(), "variants": [score.model_dump() for score in scores]}
         print_json({"schema": SCHEMA, "agent": name, "complete": not code, **counts, "seconds": seconds, **details})
     else:
-        click.echo(f"Agent: {name}\n{summary(counts)}\n{usage_line(bench.usage)} {seconds:g} s.")
+        click.echo(f"Agent: {name}\n{summary(counts)}\n{bench.usage} {seconds:g} s.")
     finish(code or (Exit.FAILED if counts["false_passes"] or counts["false_failures"] else Exit.OK))

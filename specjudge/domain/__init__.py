@@ -1,1 +1,1 @@
-"""Frozen records and errors. Nothing here does I/O."""
+"""Frozen records, errors and small pure helpers. Nothing here does I/O."""

@@ -56,6 +56,10 @@ class Check(Record):
     def where(self) -> str:
         return f"{self.file}:{self.line}"
 
+    @property
+    def full_title(self) -> str:
+        return " › ".join((*self.suite, self.title))
+
     def public(self) -> dict[str, Any]:
         """The CHECK object of `--json`."""
         return self.model_dump(mode="json", exclude={"use", "serial"})

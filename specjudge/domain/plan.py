@@ -1,12 +1,16 @@
 """A plan: one ordered list of steps, gaps and clauses."""
 
+from itertools import takewhile
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from specjudge.domain.check import Check, Policy
 from specjudge.domain.record import Record
-from specjudge.domain.vocabulary import Action, Expectation, variables_in
+from specjudge.domain.vocabulary import Action, Expectation, Locator, lacks_element, variables_in
+
+Phase = Literal["before", "body", "after"]  # hooks and fixtures, the test, afterEach
+GeneratedKind = Literal["uuid", "timestamp", "digits", "letters"]
 
 
 class Item(Record):
@@ -15,11 +19,20 @@ class Item(Record):
     file: str
     line: int
     source: str  # the statement, shortened if long
-    phase: Literal["before", "body", "after"] = "body"  # hooks and fixtures, the test, afterEach
+    phase: Phase = "body"
     # Inside a branch, a `catch`, a callback or a loop that may not run. Only the agent can tell whether it applies.
     optional: bool = False
     # Inside a loop that the rules did not unroll, or a block that is retried.
     repeats: bool = False
+
+    @property
+    def where(self) -> str:
+        return f"{self.file}:{self.line}"
+
+    @property
+    def typed(self) -> Action | Expectation | None:
+        """A step's action, or a clause's expectation."""
+        return self.action if isinstance(self, Step) else self.expectation if isinstance(self, Clause) else None
 
 
 class Step(Item):
@@ -67,7 +80,7 @@ class Variable(Record):
     captured: read from the page by a step. unknown: the rules could not work it out, so the agent supplies it.
     """
 
-    kind: Literal["uuid", "timestamp", "digits", "letters", "captured", "unknown"]
+    kind: Literal[GeneratedKind, "captured", "unknown"]
     length: int | None = None
     shared: bool = False  # declared outside the test, so the checks of a serial describe get one value
 
@@ -110,15 +123,32 @@ class Plan(Record):
     def actions(self) -> list[Action]:
         return [item.action for item in self.items if isinstance(item, Step)]
 
+    @property
+    def expectations(self) -> list[Expectation]:
+        return [clause.expectation for clause in self.clauses if clause.expectation]
+
+    @property
+    def locators(self) -> list[Locator]:
+        """Those that need no element from the agent."""
+        found = (item.typed.locator for item in self.items if item.typed)
+        return [locator for locator in found if locator and not locator.is_open]
+
+    def item(self, item_id: str) -> PlanItem | None:
+        return next((item for item in self.items if item.id == item_id), None)
+
+    def before(self, *item_ids: str) -> tuple[PlanItem, ...]:
+        """The items that precede all of these."""
+        return tuple(takewhile(lambda item: item.id not in item_ids, self.items))
+
     def needs_words(self, item: Item) -> bool:
         """Whether the agent words this item, as the rules could not type all of it or its literals are examples."""
         if not isinstance(item, Clause):
             return isinstance(item, Gap)
         typed = item.expectation
-        if self.examples or not typed or (typed.is_about_value and not typed.subject):
+        if self.examples or not typed or typed.lacks_subject:
             return True
         kinds = [self.variables[name].kind for name in variables_in(typed) if name in self.variables]
-        return "unknown" in kinds or bool(typed.locator and typed.locator.is_open)
+        return "unknown" in kinds or lacks_element(typed)
 
     def keyword(self, item: Item) -> Literal["Given", "When", "Then"]:
         if isinstance(item, Clause):

@@ -1,5 +1,6 @@
 """What the harness saw of a check, and what was made of it."""
 
+from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
@@ -7,8 +8,9 @@ from typing import Any, Literal
 
 from specjudge.domain.check import Check
 from specjudge.domain.errors import Exit, worst_exit
-from specjudge.domain.plan import Plan
+from specjudge.domain.plan import Plan, PlanItem
 from specjudge.domain.record import SCHEMA, Record, digest
+from specjudge.domain.text import counted
 
 
 class Result(StrEnum):
@@ -32,6 +34,10 @@ class Cause(StrEnum):
     ENVIRONMENT_DEFECT = "ENVIRONMENT_DEFECT"
     HARNESS_DEFECT = "HARNESS_DEFECT"
     NONE = "NONE"
+
+
+def usual_cause(result: Result) -> Cause:
+    return {Result.FAIL: Cause.PRODUCT_DEFECT, Result.MANUAL_REVIEW: Cause.HARNESS_DEFECT}.get(result, Cause.NONE)
 
 
 Judge = Literal["policy", "probe", "replay", "agent"]
@@ -60,6 +66,10 @@ class Observation(Record):
     def is_miss(self) -> bool:
         """An example that differs is none: the site has other data."""
         return self.held is False and self.basis != "example"
+
+    @property
+    def is_opinion(self) -> bool:
+        return self.basis in ("judged", "waived")
 
     @property
     def claim(self) -> str:
@@ -126,6 +136,11 @@ class Usage(Record):
             cost_usd=None if self.cost_usd is None or other.cost_usd is None else self.cost_usd + other.cost_usd,
         )
 
+    def __str__(self) -> str:
+        cost = "cost unknown" if self.cost_usd is None else f"${self.cost_usd:.2f}"
+        tokens = f"{self.input_tokens:,} tokens in, {self.output_tokens:,} out"
+        return f"{counted(self.model_calls, 'model call')}, {tokens}, {cost}."
+
 
 class Review(Record):
     outcome: Literal["confirmed", "refuted", "unavailable"]
@@ -177,6 +192,40 @@ class Verdict(Record):
         return next((seen for seen in misses if seen.basis != "example"), misses[0] if misses else None)
 
     @property
+    def missed_item(self) -> PlanItem | None:
+        """Where the check went wrong, unless the site or the session was to blame."""
+        miss = self.first_miss
+        if not miss or not self.result.is_unsettled or self.cause is Cause.ENVIRONMENT_DEFECT:
+            return None
+        return self.plan.item(miss.clause)
+
+    @property
+    def reason(self) -> str:
+        """`detail`, past the sentence that says what was expected and found."""
+        item = self.missed_item
+        return self.detail.split(f"({item.where}).", 1)[-1].strip() if item else self.detail
+
+    @property
+    def gist(self) -> str:
+        """For one line of a list. Where a miss is no failure, the news is why not."""
+        return (self.reason if self.result is Result.MANUAL_REVIEW else "") or self.detail
+
+    @property
+    def is_untested(self) -> bool:
+        """Whether the site, the session, the budget or the model service kept it from being judged."""
+        return bool(self.exit) or self.cause is Cause.ENVIRONMENT_DEFECT
+
+    @property
+    def script_errors(self) -> list[str]:
+        """The console errors' first lines, less those by which Chromium only repeats that a request failed."""
+        return [error.partition("\n")[0] for error in self.console_errors if "Failed to load resource" not in error]
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        """Sorts the worst first."""
+        return list(Result).index(self.result), list(Cause).index(self.cause)
+
+    @property
     def signature(self) -> str:
         """The same for the same way of failing, whatever the actual values."""
         miss = self.first_miss if self.result.is_unsettled else None
@@ -204,6 +253,11 @@ def worst_result(verdicts: Iterable[Verdict]) -> Result:
     return min((verdict.result for verdict in verdicts), key=list(Result).index, default=Result.SKIP)
 
 
+def tally(verdicts: Iterable[Verdict]) -> str:
+    counts = Counter(verdict.result for verdict in verdicts)
+    return ", ".join(f"{counts[result]:,} {result}" for result in Result if counts[result]) or "no checks"
+
+
 class Page(Record):
     name: str
     verdicts: tuple[Verdict, ...]
@@ -214,8 +268,7 @@ class Page(Record):
 
     @property
     def cause(self) -> Cause:
-        status = self.status
-        return min((verdict.cause for verdict in self.verdicts if verdict.result is status), key=list(Cause).index)
+        return min(self.verdicts, key=lambda verdict: verdict.rank).cause
 
     @property
     def quarantined(self) -> bool:

@@ -136,6 +136,10 @@ class Action(Record):
     def interacts(self) -> bool:
         return self.kind in INTERACTIONS
 
+    @property
+    def navigates(self) -> bool:
+        return self.kind in ("goto", "reload", "back", "forward")
+
     def __str__(self) -> str:
         words = [self.kind.replace("_", " "), str(self.locator or ""), _arguments(list(self.values), self.options)]
         words += [f"to {self.target}" if self.target else "", f"as {placeholder(self.name)}" if self.name else ""]
@@ -191,6 +195,15 @@ class Expectation(Record):
         return self.matcher in get_args(ValueMatcher)
 
     @property
+    def is_about_page(self) -> bool:
+        return self.matcher in get_args(PageMatcher)
+
+    @property
+    def lacks_subject(self) -> bool:
+        """Whether the agent must say what to read from the page."""
+        return self.is_about_value and not self.subject
+
+    @property
     def wants_visible(self) -> bool:
         denials = [self.negated, self.matcher == "toBeHidden", self.options.get("visible") is False]
         return self.matcher in ("toBeVisible", "toBeHidden") and sum(denials) % 2 == 0
@@ -202,7 +215,11 @@ class Expectation(Record):
 
     def __str__(self) -> str:
         about = self.locator or (placeholder(self.subject) if self.subject else "")
-        return f"{about or ('page' if self.matcher in ('toHaveURL', 'toHaveTitle') else 'a value')} {self.call}"
+        return f"{about or ('page' if self.is_about_page else 'a value')} {self.call}"
+
+
+def lacks_element(typed: Action | Expectation) -> bool:
+    return typed.locator is not None and typed.locator.is_open
 
 
 def show(value: object) -> str:
@@ -252,6 +269,20 @@ def texts(value: object) -> list[str]:
 
     map_texts(value, keep)
     return found
+
+
+def as_text(value: object) -> str:
+    """As JavaScript would put it in a template."""
+    if isinstance(value, bool) or value is None:
+        return json.dumps(value)
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return ",".join(map(as_text, value)) if isinstance(value, list | tuple) else str(value)
+
+
+def literal_pattern(text: str) -> str:
+    """The source of a JavaScript regular expression that matches just this text."""
+    return re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", text)
 
 
 def plain_words(text: str) -> str:

@@ -71,7 +71,7 @@ class Progress:
         if not walk.waiting:
             if walk.trouble:
                 return f"The plan can't go on. {walk.trouble.detail} Call submit."
-            if any(seen.held is False and seen.basis != "example" for seen in walk.observations):
+            if any(seen.is_miss for seen in walk.observations):
                 return "That miss stands, so this check can't pass. Work out whose fault it is, and call submit."
             if walk.visit.fence.tripped.is_set():
                 return (
@@ -97,7 +97,7 @@ class Progress:
         lacks = [f"`values` for {', '.join(names)}"] if (names := self._walk.unbound(typed)) else []
         if typed.locator and typed.locator.is_open:
             lacks.append(f"`element` for {typed.locator.parts[0]}")
-        if isinstance(typed, Expectation) and typed.is_about_value and not typed.subject:
+        if isinstance(typed, Expectation) and typed.lacks_subject:
             lacks.append("the `reading` (and `element`) that gives the value")
         return f" with {' and '.join(lacks)}" if lacks else ""
 

@@ -8,7 +8,7 @@ from specjudge.browser import capture
 from specjudge.browser.errors import Missed, Unsupported
 from specjudge.browser.expectations import measure
 from specjudge.domain.plan import Clause, Step
-from specjudge.domain.verdict import Cause, Result
+from specjudge.domain.verdict import Cause, Result, usual_cause
 from specjudge.domain.vocabulary import Expectation
 from specjudge.judging.briefing import Progress
 from specjudge.judging.eyes import Eyes
@@ -27,9 +27,7 @@ async def consult(guide: Guide, agent: Agent, allowance: Allowance, notes: str) 
     async def vet(answer: Answer) -> None:
         # One reminder. An agent that insists is heard, and the floors deal with it.
         nonlocal reminded
-        unproven = answer.result == "fail" and not any(
-            s.held is False and s.basis != "example" for s in walk.observations
-        )
+        unproven = answer.result == "fail" and not any(s.is_miss for s in walk.observations)
         if walk.waiting and (answer.result == "pass" or unproven) and not reminded:
             reminded = True
             raise Refusal(f"A {answer.result} needs the harness's own observations. {progress.due()}", counts=False)
@@ -43,7 +41,7 @@ async def consult(guide: Guide, agent: Agent, allowance: Allowance, notes: str) 
         await walk.visit.hold_timers(False)
     result, cause = Result(answer.result), Cause(answer.cause)
     if result is Result.PASS or cause is Cause.NONE:
-        cause = {Result.PASS: Cause.NONE, Result.FAIL: Cause.PRODUCT_DEFECT}.get(result, Cause.HARNESS_DEFECT)
+        cause = usual_cause(result)
     excuse = answer.spec_gap if result is Result.MANUAL_REVIEW else ""
     proposal = await _confirmed_proposal(walk, eyes, answer.element) if excuse == "locator" else ""
     if excuse == "locator" and not proposal:
@@ -53,8 +51,8 @@ async def consult(guide: Guide, agent: Agent, allowance: Allowance, notes: str) 
 
 async def _confirmed_proposal(walk: Walk, eyes: Eyes, name: str) -> str:
     """The proposed locator, if what the spec expects does hold through it."""
-    missed = next((seen.clause for seen in walk.observations if seen.held is False), None)
-    item = next((item for item in walk.plan.items if item.id == missed), None)
+    missed = next((seen.clause for seen in walk.observations if seen.held is False), "")
+    item = walk.plan.item(missed)
     with suppress(Refusal, Missed, Unsupported, KeyError):
         element = await eyes.element(name)
         if isinstance(item, Clause) and item.expectation and (frozen := item.expectation.locator):

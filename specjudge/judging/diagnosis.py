@@ -41,9 +41,7 @@ def by_symptom(verdicts: list[Verdict], background: set[str]) -> list[list[Verdi
 
 def symptoms(verdict: Verdict) -> set[str]:
     calls = {f"{call.method} {path_of(call.url)} {call.status}" for call in verdict.failed_calls if call.own}
-    # Chromium words every failed request alike.
-    errors = {error.partition("\n")[0] for error in verdict.console_errors if "Failed to load resource" not in error}
-    return calls | errors
+    return calls | set(verdict.script_errors)
 
 
 async def diagnose(

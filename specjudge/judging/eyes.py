@@ -8,7 +8,6 @@ from contextlib import suppress
 from specjudge.agents.task import Refusal, quoted
 from specjudge.browser import capture
 from specjudge.browser.errors import Missed, Unsupported
-from specjudge.domain.plan import Clause, Step
 from specjudge.domain.vocabulary import Locator, Part, placeholder
 from specjudge.judging.values import fill
 from specjudge.judging.walk import Walk
@@ -25,10 +24,8 @@ class Eyes:
         self._walk = walk
         self._locators: dict[str, Locator] = {}
         self.handles: dict[str, str] = {}  # a locator's text, to its handle
-        for item in walk.plan.items:
-            typed = item.action if isinstance(item, Step) else item.expectation if isinstance(item, Clause) else None
-            if typed and typed.locator and not typed.locator.is_open:
-                self._handle(typed.locator)
+        for locator in walk.plan.locators:
+            self._handle(locator)
         self._of_spec = set(self._locators)
         self._found: set[str] = set()  # handles that matched something visible
         self._seen: dict[str, Locator] = {}  # each ref that a snapshot held, by its role and name

@@ -177,8 +177,7 @@ def _session_unusable(facts: Facts, ruling: Ruling) -> str:
 
 
 def _asserts_absence(facts: Facts) -> bool:
-    typed = [clause.expectation for clause in facts.planned.plan.clauses if clause.expectation]
-    return any(not one.is_about_value and is_absence(one) for one in typed)
+    return any(not one.is_about_value and is_absence(one) for one in facts.planned.plan.expectations)
 
 
 def _unrecovered(facts: Facts) -> list[Call]:

@@ -10,9 +10,9 @@ from specjudge.browser.errors import Missed, Unsupported
 from specjudge.domain.plan import Clause, Gap, PlanItem, Step
 from specjudge.domain.record import digest
 from specjudge.domain.recording import Move
-from specjudge.domain.vocabulary import Action, Captured, Expectation, Locator, Pattern, placeholder, texts
+from specjudge.domain.vocabulary import Action, Captured, Expectation, Locator, Pattern, as_text, placeholder, texts
 from specjudge.judging.risk import risk_of
-from specjudge.judging.values import as_text, fill, unfill
+from specjudge.judging.values import fill, unfill
 from specjudge.judging.walk import Walk
 from specjudge.planning.wording import is_off_the_page, may_be_judged
 
@@ -119,7 +119,7 @@ class Guide:
         """A partly typed step or clause, with the element that it lacked."""
         if missing := self.walk.unbound(typed):
             raise Refusal(f"Supply {', '.join(map(placeholder, missing))} in `values`, or capture it under that name.")
-        if not (typed.locator and typed.locator.is_open):
+        if not typed.locator or not typed.locator.is_open:
             return typed
         if not element:
             raise Refusal(f"Name in `element` what {typed.locator.parts[0]} stands for.")
@@ -222,7 +222,7 @@ class Guide:
             raise Refusal(f"{clause.id} needs a matcher, with its element and value.")
         if isinstance(expected := expectation.expected, Captured) and expected.name not in walk.values:
             raise Refusal(f"{placeholder(expected.name)} was never captured.")
-        if expectation.is_about_value and not expectation.subject:
+        if expectation.lacks_subject:
             if not move.action:
                 raise Refusal("Say with `reading` (and `element`) what the harness should read for this value.")
             name = f"{clause.id} actual"

@@ -43,8 +43,7 @@ def is_identity_provider(url: str) -> bool:
 
 
 def _presences(planned: Planned) -> list[Expectation]:
-    typed = [clause.expectation for clause in planned.plan.clauses if clause.expectation]
-    return [one for one in typed if not one.negated and (one.is_about_value or not is_absence(one))]
+    return [one for one in planned.plan.expectations if not one.negated and (one.is_about_value or not is_absence(one))]
 
 
 def asks_for_login(planned: Planned, login_path: str | None) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from specjudge.domain.check import Policy
 from specjudge.domain.plan import Clause, Gap, PlanItem
+from specjudge.domain.text import counted
 from specjudge.domain.verdict import Blocked, Cause, Observation, Result
 from specjudge.judging.facts import Facts
 
@@ -36,7 +37,7 @@ def standing(facts: Facts) -> list[Observation]:
 
 
 def misses(facts: Facts) -> list[Observation]:
-    return [seen for seen in standing(facts) if seen.held is False and seen.basis != "example"]
+    return [seen for seen in standing(facts) if seen.is_miss]
 
 
 def _due(facts: Facts) -> tuple[PlanItem, ...]:
@@ -45,24 +46,24 @@ def _due(facts: Facts) -> tuple[PlanItem, ...]:
     stops = [plan.stop]
     if blocked and write_is_the_stop(facts) and blocked.after_step:
         stops.append(facts.steps[blocked.after_step - 1].item)
-    return plan.items[: next((i for i, item in enumerate(plan.items) if item.id in stops), None)]
+    return plan.before(*stops)
 
 
 def describe(facts: Facts, seen: Observation) -> str:
-    item = next(item for item in facts.planned.plan.items if item.id == seen.clause)
+    item = facts.planned.plan.item(seen.clause)
+    assert item
     if not isinstance(item, Clause):
-        return f"Could not {seen.expected}: {seen.actual} ({item.file}:{item.line})."
+        return f"Could not {seen.expected}: {seen.actual} ({item.where})."
     if seen.basis == "judged":
-        return f"In the agent's opinion it is not so that {item.text.rstrip('.')} ({item.file}:{item.line})."
-    return f"Expected {seen.claim}, but found: {seen.actual} ({item.file}:{item.line})."
+        return f"In the agent's opinion it is not so that {item.text.rstrip('.')} ({item.where})."
+    return f"Expected {seen.claim}, but found: {seen.actual} ({item.where})."
 
 
 def measured(facts: Facts) -> Ruling:
     """The only place that grants a pass."""
     plan, observations = facts.planned.plan, standing(facts)
-    ids = [item.id for item in plan.items]
     if missed := misses(facts):
-        after_gap = any(isinstance(item, Gap) for item in plan.items[: ids.index(missed[0].clause)])
+        after_gap = any(isinstance(item, Gap) for item in plan.before(missed[0].clause))
         if missed[0].basis == "measured" and not after_gap:
             return Ruling(Result.FAIL, Cause.PRODUCT_DEFECT, describe(facts, missed[0]))
         return unsure(Cause.HARNESS_DEFECT, describe(facts, missed[0]))
@@ -98,17 +99,17 @@ def _unfinished(facts: Facts, left: list[PlanItem]) -> Ruling:
             return unsure(Cause.SPEC_GAP, f"{describe(facts, example)} {advice}")
         if plan.gaps:
             gap = plan.gaps[0]
-            return unsure(Cause.HARNESS_DEFECT, f"It takes an agent to go past {gap.file}:{gap.line} ({gap.reason}).")
+            return unsure(Cause.HARNESS_DEFECT, f"It takes an agent to go past {gap.where} ({gap.reason}).")
     item = left[0]
     missing = "has no observation that held" if isinstance(item, Clause) else "was not carried out"
-    return unsure(Cause.HARNESS_DEFECT, f"{item.file}:{item.line} {missing}.")
+    return unsure(Cause.HARNESS_DEFECT, f"{item.where} {missing}.")
 
 
 def _summary(facts: Facts, held: list[Observation], due: tuple[PlanItem, ...]) -> str:
     clauses = len(facts.planned.plan.clauses)
-    opinions = len({seen.clause for seen in held if seen.basis in ("judged", "waived")})
+    opinions = len({seen.clause for seen in held if seen.is_opinion})
     reached = sum(isinstance(item, Clause) for item in due)
-    notes = [f"{reached} of {clauses} {'clause' if clauses == 1 else 'clauses'} held"]
+    notes = [f"{reached} of {counted(clauses, 'clause')} held"]
     notes += [f"{opinions} in the agent's opinion"] * bool(opinions)
     notes += [f"{clauses - reached} not reached, as the check stops before it would write"] * (reached < clauses)
     notes += ["the test's set-up was not carried out"] * facts.missing_setup

@@ -11,7 +11,7 @@ from specjudge.browser import capture
 from specjudge.browser.errors import Missed, Unsupported
 from specjudge.domain.plan import Clause, Step
 from specjudge.domain.recording import Move, Recording
-from specjudge.domain.verdict import Cause, Observation, Result
+from specjudge.domain.verdict import Observation, Result, usual_cause
 from specjudge.domain.vocabulary import Locator, placeholder, texts
 from specjudge.judging.briefing import timeline
 from specjudge.judging.facts import Claim
@@ -121,7 +121,7 @@ class Opinions(Arguments):
 
 
 def open_questions(walk: Walk) -> list[Observation]:
-    return [seen for seen in walk.observations if seen.held is None and seen.basis in ("judged", "waived")]
+    return [seen for seen in walk.observations if seen.held is None and seen.is_opinion]
 
 
 async def reassess(walk: Walk, agent: Agent, allowance: Allowance) -> Claim:
@@ -151,5 +151,5 @@ async def reassess(walk: Walk, agent: Agent, allowance: Allowance) -> Claim:
             walk.observations[index] = seen.model_copy(update={"held": held, "opinion": opinion.reason})
         if against and result is not Result.FAIL:
             result = Result.FAIL if held is False else Result.MANUAL_REVIEW
-    cause = {Result.PASS: Cause.NONE, Result.FAIL: Cause.PRODUCT_DEFECT}.get(result, Cause.HARNESS_DEFECT)
+    cause = usual_cause(result)
     return Claim(result, cause, answer.summary, answer.confidence != "low")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from specjudge.agents.task import Arguments, Refusal, Reply, Tool, quoted
 from specjudge.domain.errors import UsageError
+from specjudge.domain.text import first_lines
 
 _PRIVATE = re.compile(
     r"(?:^|/)(?:\.env[^/]*|[^/]*\.env|\.auth/.*|\.specjudge/.*|\.npmrc|id_\w+|[^/]*\.(?:pem|key|p12|pfx))$"
@@ -61,8 +62,7 @@ class Sources:
 
     def listing(self, containing: str = "") -> str:
         names = [name for name in self._files if containing in name]
-        more = [f"… and {len(names) - _MOST_LISTED} more"] * (len(names) > _MOST_LISTED)
-        return quoted("file names", "\n".join([*names[:_MOST_LISTED], *more]) or "none")
+        return quoted("file names", "\n".join(first_lines(names, _MOST_LISTED)) or "none")
 
     def tools(self) -> list[Tool]:
         return [

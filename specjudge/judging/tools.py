@@ -20,6 +20,7 @@ from specjudge.domain.vocabulary import (
     Part,
     Pattern,
     ValueMatcher,
+    lacks_element,
     variables_in,
 )
 from specjudge.judging import tool_inputs as inputs
@@ -174,7 +175,7 @@ class Toolbox:
     async def _expect(self, call: inputs.Expect) -> None:
         clause = self._guide.clause(call.clause)
         frozen = None if call.matcher and may_be_judged(clause, self._walk.plan) else clause.expectation
-        takes_element = not frozen or bool(frozen.locator and frozen.locator.is_open)
+        takes_element = not frozen or lacks_element(frozen)
         element = await self._element(call.element, may_be_gone=True) if takes_element else None
         move = Move(
             kind="expect",

@@ -12,7 +12,16 @@ from typing import Any, TypeVar
 from specjudge.browser.errors import Unsupported
 from specjudge.browser.locators import compiled
 from specjudge.domain.plan import Variable
-from specjudge.domain.vocabulary import PLACEHOLDER, Captured, Expectation, Pattern, map_texts, placeholder
+from specjudge.domain.vocabulary import (
+    PLACEHOLDER,
+    Captured,
+    Expectation,
+    Pattern,
+    as_text,
+    literal_pattern,
+    map_texts,
+    placeholder,
+)
 
 T = TypeVar("T")
 _ORDER = {
@@ -33,15 +42,6 @@ def generate(variable: Variable) -> str:
     return "".join(secrets.choice(alphabet) for _ in range(variable.length or 10))
 
 
-def as_text(value: Any) -> str:
-    """As JavaScript would put it in a template."""
-    if isinstance(value, bool) or value is None:
-        return {True: "true", False: "false", None: "null"}[value]
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return ",".join(map(as_text, value)) if isinstance(value, list | tuple) else str(value)
-
-
 def as_number(value: Any) -> float | None:
     """The one number in a value, such as 41 in "Total: $41.00"."""
     if isinstance(value, int | float) and not isinstance(value, bool):
@@ -56,7 +56,7 @@ def fill(thing: T, values: Mapping[str, Any]) -> T:
             if match[1] not in values:
                 return match[0]
             value = as_text(values[match[1]])
-            return re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", value) if in_pattern else value
+            return literal_pattern(value) if in_pattern else value
 
         return PLACEHOLDER.sub(one, text)
 

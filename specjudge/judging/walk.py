@@ -16,7 +16,7 @@ from specjudge.browser.expectations import doubt, measure
 from specjudge.browser.visit import Visit
 from specjudge.domain.plan import Clause, Gap, PlanItem, Planned, Step, Variable
 from specjudge.domain.verdict import Call, Cause, Done, Observation
-from specjudge.domain.vocabulary import Action, Expectation, Locator, show, variables_in
+from specjudge.domain.vocabulary import Action, Expectation, Locator, lacks_element, show, variables_in
 from specjudge.judging import intent
 from specjudge.judging.facts import Trouble
 from specjudge.judging.values import concrete, fill, generate, holds, is_absence
@@ -25,7 +25,6 @@ from specjudge.planning.wording import is_off_the_page
 T = TypeVar("T")
 By = Literal["spec", "agent", "replay"]
 UNIQUE = "unique"  # a generated value that the agent may use in names
-_NAVIGATIONS = ("goto", "reload", "back", "forward")
 _LOGIN_POLL_SECONDS = 2
 
 
@@ -77,10 +76,10 @@ class Walk:
         return [name for name in variables_in(thing) if name in self.plan.variables and name not in self.values]
 
     def is_typed(self, item: PlanItem) -> bool:
-        typed = item.action if isinstance(item, Step) else item.expectation if isinstance(item, Clause) else None
-        if typed is None or self.unbound(typed) or (typed.locator and typed.locator.is_open):
+        typed = item.typed
+        if typed is None or self.unbound(typed) or lacks_element(typed):
             return False
-        return not (isinstance(typed, Expectation) and typed.is_about_value and not typed.subject)
+        return not (isinstance(typed, Expectation) and typed.lacks_subject)
 
     async def advance(self, through: int = -1) -> None:
         """Run all that needs nobody. Optional items need a decision, unless they stand at or before `through`."""
@@ -157,7 +156,7 @@ class Walk:
         text = fill(item.text, self.values) if by == "spec" else str(action)
         self.steps.append(Done(item=item.id, text=text, by=by, interacts=action.interacts))
         logged = len(self.steps) - 1
-        if action.interacts or action.kind in _NAVIGATIONS:
+        if action.interacts or action.navigates:
             fence.steps_done = len(self.steps)
         try:
             if action.kind == "upload" and not fence.writes:
@@ -283,7 +282,7 @@ class Walk:
         return seen
 
     def end(self, cause: Cause, item: PlanItem, detail: str) -> None:
-        self.trouble, self.ended = Trouble(cause, f"{item.file}:{item.line}: {detail}"), True
+        self.trouble, self.ended = Trouble(cause, f"{item.where}: {detail}"), True
 
     async def _guarded(self, work: Awaitable[T]) -> T:
         """Don't wait out a time-out after the guard has blocked the step, or the session has ended."""

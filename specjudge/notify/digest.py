@@ -1,14 +1,13 @@
 """A run's news as one Block Kit message. Outside text stands only in `plain_text`, where nothing pings or links."""
 
 import html
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from specjudge.domain.verdict import Result, Run, Verdict, label
+from specjudge.domain.text import counted, first_few, one_line
+from specjudge.domain.verdict import Result, Run, Verdict, label, tally
 from specjudge.notify.news import Item, News
 from specjudge.redaction import Redactor
-from specjudge.reports.text import counted, one_line
 
 Block = dict[str, Any]
 T = TypeVar("T")
@@ -23,10 +22,9 @@ _MARKS = {Result.PASS: "✓", Result.FAIL: "✗", Result.MANUAL_REVIEW: "?"}
 def slack_message(run: Run, news: News, links: Mapping[str, str], ci_url: str, redactor: Redactor) -> dict[str, Any]:
     digest = _Digest(links, redactor)
     headline = _headline(run, news)
-    tally = [f"{count} {result}" for result in Result if (count := sum(v.result is result for v in run.verdicts))]
-    tally += [f"{news.acked} acked"] * bool(news.acked)
+    counts = tally(run.verdicts) + (f", {news.acked} acked" if news.acked else "")
     site = run.base_url or next((verdict.base_url for verdict in run.verdicts), "")
-    about = [digest.text(site, 200), f"build {digest.text(run.build, 80)}" * bool(run.build), ", ".join(tally)]
+    about = [digest.text(site, 200), f"build {digest.text(run.build, 80)}" * bool(run.build), counts]
     blocks = [
         {"type": "header", "text": _plain(f"specjudge: {headline}")},
         _context(_plain(" · ".join(filter(None, about)))),
@@ -72,9 +70,7 @@ class _Digest:
         return escaped
 
     def names(self, pages: Iterable[str]) -> str:
-        names = list(dict.fromkeys(pages))
-        more = f" and {len(names) - 8} more" * (len(names) > 8)
-        return ", ".join(self.text(name, 30) for name in names[:8]) + more
+        return first_few([self.text(name, 30) for name in dict.fromkeys(pages)], 8)
 
     def group(self, heading: str, items: Sequence[Item]) -> list[Block]:
         worst_first = sorted(items, key=lambda item: list(Result).index(item.verdict.result))
@@ -96,7 +92,7 @@ class _Digest:
         line = f"{_MARKS[verdict.result]} {self.text(verdict.check.title, 150)}" + f" ({', '.join(notes)})" * bool(
             notes
         )
-        return f"{line}\n    {self.text(_gist(verdict), 350)}" if in_detail else line
+        return f"{line}\n    {self.text(verdict.gist, 350)}" if in_detail else line
 
     def untested(self, run: Run, news: News) -> list[Block]:
         """By reason, as one outage is the reason for many pages."""
@@ -116,12 +112,6 @@ class _Digest:
         problems = [self.text(problem, 500) for problem in news.problems[:_MOST_REASONS]]
         blocks = [_lines(some) for some in (lines, problems) if some]
         return [{"type": "divider"}, _section(_marked("*Not tested*")), *blocks] if blocks else []
-
-
-def _gist(verdict: Verdict) -> str:
-    """A detail starts with the values, and may end with why they settle nothing. Then that is the news."""
-    why = re.split(r"\([^()]+:\d+\)\. ", verdict.detail)[-1]
-    return verdict.detail if verdict.result is Result.FAIL else why
 
 
 def _reason(verdict: Verdict) -> str:

@@ -11,8 +11,8 @@ from urllib.parse import quote
 from github import Auth, Github, GithubException
 
 from specjudge.domain.errors import UnusableError
+from specjudge.domain.text import one_line
 from specjudge.notify.environment import GitHubTarget, github_target, is_plain_url
-from specjudge.reports.text import one_line
 
 _TRIES = 3
 _LONGEST_WAIT_SECONDS = 120

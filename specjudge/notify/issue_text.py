@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from specjudge.domain.text import counted, one_line, paragraphs
 from specjudge.domain.verdict import Page, Run, Verdict
 from specjudge.notify.listing import Changes, Hold, Listed, Listing
 from specjudge.reports.fences import inline
 from specjudge.reports.handoff import Handoff, size
-from specjudge.reports.text import counted, one_line
 
 MOST_BODY_BYTES = 64_000  # of GitHub's 65,536 characters; the rest is room for the marker to grow
 MOST_FOOTER_BYTES = 4_000
@@ -30,9 +30,9 @@ def body(listing: Listing, page: Page, verdicts: Sequence[Verdict], handoff: Han
     rest = [one for one in listing.checks if one.id not in shown]
     closing = "specjudge rewrites this text, and closes the issue when these checks pass again, unedited, on this site."
     evidence = f" The evidence is with [the CI run]({ci_url})." * bool(ci_url)
-    tail = _joined(_section("Still listed, and not settled by this run", rest), "---", closing + evidence, footer)
+    tail = paragraphs(_section("Still listed, and not settled by this run", rest), "---", closing + evidence, footer)
     room = MOST_BODY_BYTES - size(listing.marker) - size(tail) - 4
-    return _joined(listing.marker, handoff.fitted(page, verdicts, room), tail)
+    return paragraphs(listing.marker, handoff.fitted(page, verdicts, room), tail)
 
 
 def comment(changes: Changes, run: Run, ci_url: str, *, reopens: bool) -> str:
@@ -40,13 +40,13 @@ def comment(changes: Changes, run: Run, ci_url: str, *, reopens: bool) -> str:
     source += f" ([CI]({ci_url}))" * bool(ci_url)
     if reopens:
         lead = f"Reopened: these checks do not pass in {source}. To silence a known failure, use `specjudge ack`."
-        return _joined(lead, _section("Failing", changes.added))
+        return paragraphs(lead, _section("Failing", changes.added))
     if not changes.checks:
         lead = f"Closed: every listed check passed in {source}, with the same source and on the same site."
-        return _joined(lead, _section("Passing again", changes.fixed))
+        return paragraphs(lead, _section("Passing again", changes.fixed))
     held = _section("Not shown to be fixed", changes.held, why=True)
     decide = "Such a check stays listed, and keeps this issue open. A person must decide whether to close it."
-    return _joined(
+    return paragraphs(
         f"What changed in {source}:",
         _section("Newly failing", changes.added),
         _section("Failing in another way", changes.changed),
@@ -63,7 +63,3 @@ def _section(heading: str, checks: Sequence[Listed], *, why: bool = False) -> st
     ]
     rows += [f"- and {counted(len(checks) - _MOST_NAMED, 'other check')}"] * (len(checks) > _MOST_NAMED)
     return "\n".join([f"**{heading}**", "", *rows]) if rows else ""
-
-
-def _joined(*blocks: str) -> str:
-    return "\n\n".join(filter(None, blocks))

@@ -11,7 +11,7 @@ from specjudge.notify import issue_text
 from specjudge.notify.environment import ci_run_url, github_target, has_github_token
 from specjudge.notify.github import GitHubError, Issue, Repository
 from specjudge.notify.links import remember_links
-from specjudge.notify.listing import Changes, Findings, Listing, changes, listing_in, site_key, was_judged, with_marker
+from specjudge.notify.listing import Changes, Findings, Listing, changes, listing_in, site_key, with_marker
 from specjudge.redaction import Redactor
 from specjudge.reports.handoff import Handoff, size
 from specjudge.store.acks import Acks
@@ -174,7 +174,7 @@ class _Clerk:
         """Why an unsettled check is not filed. Empty if it is."""
         if self._acks.covering(verdict):
             return "acked"
-        if verdict.result is not Result.FAIL and not was_judged(verdict):
+        if verdict.result is not Result.FAIL and verdict.is_untested:
             return "not tested"
         if verdict.cause is Cause.HARNESS_DEFECT and not self._wishes.include_harness:
             return "a harness defect; see --include-harness"

@@ -10,8 +10,8 @@ from typing import Literal
 from pydantic import AwareDatetime
 
 from specjudge.domain.record import Record, digest
-from specjudge.domain.verdict import Cause, Result, Verdict
-from specjudge.reports.text import one_line
+from specjudge.domain.text import one_line
+from specjudge.domain.verdict import Result, Verdict
 from specjudge.store.files import DamagedError, dump, parse
 
 # The marker must fit in a body. Failures beyond these are listed as others leave, so none closes unseen.
@@ -131,12 +131,8 @@ def changes(listed: Sequence[Listed], findings: Findings) -> Changes:
     return result
 
 
-def was_judged(verdict: Verdict) -> bool:
-    return not verdict.exit and verdict.cause is not Cause.ENVIRONMENT_DEFECT
-
-
 def _passed(verdict: Verdict) -> bool:
-    return verdict.result is Result.PASS and was_judged(verdict)
+    return verdict.result is Result.PASS and not verdict.is_untested
 
 
 def _hold(listed: Listed, verdict: Verdict | None, findings: Findings) -> Hold | None:

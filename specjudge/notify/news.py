@@ -5,7 +5,6 @@ from itertools import takewhile
 from pathlib import Path
 
 from specjudge.domain.verdict import Result, Run, Verdict
-from specjudge.notify.listing import was_judged
 from specjudge.store.acks import Acks
 from specjudge.store.history import History
 from specjudge.store.runs import Outcome, Runs
@@ -40,7 +39,7 @@ def news_of(run: Run, root: Path) -> News:
             if acks.covering(verdict):
                 news.acked += 1
                 continue
-            if not was_judged(verdict):
+            if verdict.is_untested:
                 news.untested.append(verdict)
                 if verdict.result is not Result.FAIL:  # a failure has its observation, whatever went wrong after it
                     continue

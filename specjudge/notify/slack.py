@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 from slack_sdk.webhook import WebhookClient, WebhookResponse
 
 from specjudge.domain.errors import UnusableError
+from specjudge.domain.text import one_line
 from specjudge.redaction import MASK, Redactor
-from specjudge.reports.text import one_line
 
 _TRIES = 4
 _LONGEST_WAIT_SECONDS = 60

@@ -72,7 +72,7 @@ def forecast(planned: Planned, suite: Suite, always_agent: bool) -> tuple[str, s
         return "probe", ""
     if recording_of(planned, suite):
         return "replay", ""
-    return "agent", f"a gap at {plan.gaps[0].file}:{plan.gaps[0].line}" if plan.gaps else "its literals are examples"
+    return "agent", f"a gap at {plan.gaps[0].where}" if plan.gaps else "its literals are examples"
 
 
 class Bench:

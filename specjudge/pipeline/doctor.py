@@ -16,12 +16,12 @@ from specjudge.browser.chromium import Chromium
 from specjudge.config import Config
 from specjudge.domain.errors import Exit, SpecjudgeError, UnusableError, UsageError
 from specjudge.domain.record import Record
+from specjudge.domain.text import counted
 from specjudge.domain.urls import origin
 from specjudge.pipeline.access import account_name, default_account, form_credentials
 from specjudge.pipeline.site import ask_site
 from specjudge.pipeline.suite import Suite, selected_suite
 from specjudge.redaction import Redactor
-from specjudge.reports.text import counted
 from specjudge.store.acks import Acks
 from specjudge.store.runs import Runs
 

@@ -9,12 +9,12 @@ from specjudge.agents.task import Agent
 from specjudge.domain.errors import Exit, SpecjudgeError, UsageError
 from specjudge.domain.events import Emit, Notice
 from specjudge.domain.plan import Planned
+from specjudge.domain.text import counted, first_few
 from specjudge.domain.verdict import Problem, Usage
 from specjudge.pipeline.suite import Suite
 from specjudge.planning.frozen import Plans
 from specjudge.planning.selection import skip_reason
 from specjudge.planning.wording import needs_wording, worded, write_wording
-from specjudge.reports.text import counted
 from specjudge.store.files import state_folder
 
 
@@ -45,8 +45,7 @@ class Planner:
             (draft, self._plans.current(draft) if draft.check.is_judged else draft) for draft in self._suite.planned
         ]
         if stale := [draft.check.where for draft, planned in found if not planned]:
-            more = f" and {len(stale) - 3} more" * (len(stale) > 3)
-            raise UsageError(f"The plan is missing or stale for {', '.join(stale[:3])}{more}. Run `specjudge plan`.")
+            raise UsageError(f"The plan is missing or stale for {first_few(stale, 3)}. Run `specjudge plan`.")
         return [planned for _, planned in found if planned]
 
     async def word(self, draft: Planned, agent: Agent, allowance: Allowance) -> Planned:

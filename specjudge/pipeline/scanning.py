@@ -14,7 +14,7 @@ from specjudge.domain.events import Emit, Notice
 from specjudge.domain.plan import Planned
 from specjudge.domain.scan import Control, Scan
 from specjudge.domain.urls import path_of
-from specjudge.domain.vocabulary import Action, Locator, variables_in
+from specjudge.domain.vocabulary import Action, variables_in
 from specjudge.judging.intent import is_login_url
 from specjudge.pipeline.access import Access, site_fence
 from specjudge.pipeline.suite import Suite
@@ -74,7 +74,8 @@ async def _scan(visit: Visit, scan: Scan, suite: Suite) -> Scan:
         raise UnusableError("It shows a login page. Run `specjudge login`.")
     here = {path_of(scan.path), path_of(visit.page.url)}
     visitors = [one for one in suite.planned if here & set(map(path_of, _visited(one)))]
-    controls, unseen = await list_controls(visit, {str(one): one for one in _locators(visitors)}.values())
+    reached = {str(locator): locator for one in visitors for locator in one.plan.locators}
+    controls, unseen = await list_controls(visit, reached.values())
     untyped = "\n".join(excerpt.text for one in visitors if one.plan.gaps for excerpt in one.plan.sources)
     calls = [call for call in visit.traffic.calls if call.kind in ("document", "xhr", "fetch", "eventsource")]
     unseen += [f"blocked {blocked.kind}: {blocked.request}" for blocked in visit.fence.blocked]
@@ -85,11 +86,6 @@ async def _scan(visit: Visit, scan: Scan, suite: Suite) -> Scan:
         "unseen": (*unseen, "whatever appears only after a click"),
     }
     return scan.model_copy(update=update)
-
-
-def _locators(planned: list[Planned]) -> list[Locator]:
-    typed = [thing for one in planned for thing in (*one.plan.actions, *(c.expectation for c in one.plan.clauses))]
-    return [thing.locator for thing in typed if thing and thing.locator and not thing.locator.is_open]
 
 
 def _with_mentions(control: Control, source: str) -> Control:

@@ -9,6 +9,7 @@ from specjudge.domain.errors import UsageError
 from specjudge.domain.events import Emit, Notice
 from specjudge.domain.plan import Planned
 from specjudge.domain.record import digest
+from specjudge.domain.text import first_few
 from specjudge.domain.verdict import Problem
 from specjudge.domain.vocabulary import PLACEHOLDER, texts
 from specjudge.planning.prepare import prepare
@@ -49,8 +50,7 @@ def read_suite(config: Config, redactor: Redactor, emit: Emit, pages: Sequence[s
             else f"No checks: no annotated spec file was found in {config.root}. Set `specs` in specjudge.toml."
         )
     if project.unannotated:
-        more = f" and {len(project.unannotated) - _MOST_NAMED} more" * (len(project.unannotated) > _MOST_NAMED)
-        emit(Notice(f"Not read, for want of a @qa-scenario: {', '.join(project.unannotated[:_MOST_NAMED])}{more}."))
+        emit(Notice(f"Not read, for want of a @qa-scenario: {first_few(project.unannotated, _MOST_NAMED)}."))
     for kind, named in (("page", config.pages), ("scenario", config.scenarios)):
         for name in sorted(named.keys() - {getattr(one.check, kind) for one in project.planned}):
             emit(Notice(f"[{kind}s.{name}] has no effect: no check has that {kind}."))

@@ -54,7 +54,7 @@ def lint(project: Project) -> Report:
         remarks = project.readings[check.id].remarks
         hiding = next((gap for gap in plan.gaps if gap.nature == "act" and "can't be read" in gap.reason), None)
         if not plan.clauses and hiding:
-            unread.append(f"{check.where}: no assertion was found, but {hiding.file}:{hiding.line} can't be read.")
+            unread.append(f"{check.where}: no assertion was found, but {hiding.where} can't be read.")
         elif (flaw := _proves_nothing(planned, remarks)) is not None:
             findings.add(Finding(file=check.file, line=check.line, rule=flaw[0], message=flaw[1]))
         message = "This is not awaited, so the test may end before it does."
@@ -88,8 +88,7 @@ def _in_items(plan: Plan) -> Iterator[Finding]:
     for item in plan.items:
         if isinstance(item, Step) and item.action.kind == "wait":
             yield _at(item, "fixed-wait", "A fixed wait is slow or flaky. Expect what it waits for instead.")
-        typed = item.action if item.kind == "step" else item.expectation if item.kind == "clause" else None
-        if typed and typed.locator and (selector := _fragile_part(typed.locator)):
+        if item.typed and item.typed.locator and (selector := _fragile_part(item.typed.locator)):
             yield _at(item, "fragile-selector", f"`{selector}` depends on markup. Use a role, label or test id.")
 
 

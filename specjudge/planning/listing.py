@@ -19,7 +19,7 @@ def heading(planned: Planned) -> str:
     check, plan = planned.check, planned.plan
     literals = "examples from mocks: judge the intent" if plan.examples else "binding"
     return (
-        f"Check: {' › '.join((*check.suite, check.title))} ({check.where})\n"
+        f"Check: {check.full_title} ({check.where})\n"
         f"Policy: {check.policy}. Scenario: {check.scenario}. The spec's literals are {literals}."
     )
 

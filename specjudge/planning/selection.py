@@ -1,6 +1,5 @@
 """Which checks a run takes: by page, scenario, environment and shard."""
 
-import difflib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from specjudge.config import Config
 from specjudge.domain.check import Check, Policy
 from specjudge.domain.errors import Exit, UsageError
 from specjudge.domain.plan import Planned
+from specjudge.domain.text import nearest
 from specjudge.domain.verdict import Problem
 
 
@@ -22,8 +22,7 @@ def on_pages(planned: list[Planned], pages: Sequence[str]) -> list[Planned]:
     known = sorted({one.check.page for one in planned})
     for page in pages:
         if page not in known:
-            nearest = difflib.get_close_matches(page, known, n=1, cutoff=0)
-            raise UsageError(f"No check is on the page {page}. Did you mean {nearest[0]}?")
+            raise UsageError(f"No check is on the page {page}. Did you mean {nearest(page, known)}?")
     return [one for one in planned if not pages or one.check.page in pages]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from specjudge.domain.check import Check, Policy
 from specjudge.domain.plan import Clause, Planned, Step
-from specjudge.domain.vocabulary import PLACEHOLDER, Expectation, Locator, Pattern, texts
+from specjudge.domain.vocabulary import PLACEHOLDER, Expectation, Locator, Pattern, lacks_element, texts
 from specjudge.planning.lint import Finding, Rule
 
 _FREEDOM = {Policy.READONLY: 1, Policy.MOCK_JUDGMENT: 1, Policy.NO_CONFIRM: 2, Policy.SAFE_INTERACTION: 3}
@@ -60,9 +60,7 @@ def _differences(old: Planned, new: Planned) -> Iterator[Finding]:
 
 
 def _reached(planned: Planned) -> list[Clause]:
-    items = planned.plan.items
-    stop = next((index for index, item in enumerate(items) if item.id == planned.plan.stop), None)
-    return [item for item in items[:stop] if isinstance(item, Clause)]
+    return [item for item in planned.plan.before(planned.plan.stop) if isinstance(item, Clause)]
 
 
 def _asserted(planned: Planned) -> list[str]:
@@ -106,8 +104,7 @@ def _is_looser(before: Clause, after: Clause) -> bool:
 
 
 def _holes(expectation: Expectation) -> int:
-    is_open = bool(expectation.locator and expectation.locator.is_open)
-    return is_open + sum(len(PLACEHOLDER.findall(text)) for text in texts(expectation))
+    return lacks_element(expectation) + sum(len(PLACEHOLDER.findall(text)) for text in texts(expectation))
 
 
 def _matches_more(old: object, new: object, is_partial: bool) -> bool:

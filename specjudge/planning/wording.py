@@ -3,8 +3,6 @@
 The order, the typed steps and the binding clauses come from the source each time, so no answer can alter them.
 """
 
-from itertools import takewhile
-
 from pydantic import Field
 
 from specjudge.agents.budget import Allowance
@@ -40,9 +38,9 @@ def needs_wording(plan: Plan) -> bool:
 def is_off_the_page(clause: Clause, plan: Plan) -> bool:
     """Whether a clause is about what an API or database call gave, which the harness never makes."""
     typed = clause.expectation
-    if typed and (typed.subject or not typed.is_about_value):
+    if typed and not typed.lacks_subject:
         return False
-    earlier = takewhile(lambda item: item.id != clause.id, plan.items)
+    earlier = plan.before(clause.id)
     doings = [item for item in earlier if isinstance(item, Step) or (isinstance(item, Gap) and item.nature != "value")]
     return bool(doings) and isinstance(doings[-1], Gap) and doings[-1].nature == "setup"
 
@@ -54,7 +52,7 @@ def may_be_judged(clause: Clause, plan: Plan) -> bool:
         return False
     if plan.examples or not expectation:
         return plan.examples or not clause.literals
-    if expectation.locator or expectation.subject or not expectation.is_about_value:
+    if not expectation.lacks_subject:
         return False
     expected = expectation.expected
     if isinstance(expected, int | float) and not isinstance(expected, bool):

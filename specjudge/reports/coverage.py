@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from specjudge.domain.scan import Scan
-from specjudge.reports.text import counted, one_line
+from specjudge.domain.text import counted, one_line
 
 _GRADES = {"stable": "green", "tied to text": "cyan", "fragile": "yellow"}
 

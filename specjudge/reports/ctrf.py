@@ -6,10 +6,10 @@ from importlib.metadata import version
 from pathlib import PurePosixPath
 from typing import Any
 
+from specjudge.domain.text import one_line
 from specjudge.domain.verdict import Result, Run, Verdict
 from specjudge.reports.junit import RUN_CASE, RUN_SUITE
-from specjudge.reports.summary import Background, explanation, full_title, troubles
-from specjudge.reports.text import one_line
+from specjudge.reports.summary import Background, explanation, troubles
 
 _STATUSES = {Result.PASS: "passed", Result.FAIL: "failed", Result.MANUAL_REVIEW: "other", Result.SKIP: "skipped"}
 _CONTENT_TYPES = {
@@ -46,7 +46,7 @@ def _test(verdict: Verdict, run: Run, background: Background) -> dict[str, Any]:
     check = verdict.check
     test = {
         "testId": check.id,
-        "name": one_line(full_title(verdict)) or check.id,
+        "name": one_line(verdict.check.full_title) or check.id,
         "suite": [one_line(check.page)],
         "status": "failed" if run.fails_on(verdict.result) else _STATUSES[verdict.result],
         "rawStatus": verdict.result,

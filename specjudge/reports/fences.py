@@ -2,7 +2,7 @@
 
 import re
 
-from specjudge.reports.text import one_line, visible
+from specjudge.domain.text import one_line, visible
 
 
 def fenced(text: str, language: str = "text") -> str:

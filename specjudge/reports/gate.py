@@ -10,10 +10,9 @@ from typing import Any
 from specjudge.domain.check import Check
 from specjudge.domain.errors import Exit
 from specjudge.domain.record import SCHEMA
+from specjudge.domain.text import counted, one_line
 from specjudge.domain.verdict import Problem, Result, Run, Verdict, label
 from specjudge.judging.review import needs_review
-from specjudge.reports.summary import is_untested
-from specjudge.reports.text import counted, one_line
 
 _CONDITIONS = ("manual_review", "acked", "flaky", "unreviewed")
 _NEXT_STEPS = {
@@ -161,7 +160,7 @@ def _of_page(page: str, due: list[Due], situation: Situation) -> list[Finding]:
     verdicts = {verdict.check.id: verdict for verdict in _verdicts(page, situation)}
     if why := _staleness(run, {verdict.base_url for verdict in verdicts.values()}, due[0].base_url, situation):
         return [Finding("stale", why, page)]
-    untested = dict.fromkeys(verdict.detail for verdict in verdicts.values() if is_untested(verdict))
+    untested = dict.fromkeys(verdict.detail for verdict in verdicts.values() if verdict.is_untested)
     findings = [Finding("not_tested", detail, page) for detail in untested]
     for one in due:
         found = _of_check(one, verdicts.get(one.check.id), situation)
@@ -190,7 +189,7 @@ def _of_check(due: Due, verdict: Verdict | None, situation: Situation) -> list[t
         return [] if due.check.skip_reason else [("missing", f"It is due now, and was not judged. {verdict.detail}")]
     if due.check.skip_reason:
         return [("stale", f"It was judged, and is skipped now: {due.check.skip_reason}.")]
-    if is_untested(verdict) and verdict.result is not Result.FAIL:
+    if verdict.is_untested and verdict.result is not Result.FAIL:
         return []  # its page's finding says so
     caveats = situation.caveats(verdict)
     if verdict.result is Result.PASS:

@@ -8,12 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from specjudge.domain.check import Policy
-from specjudge.domain.plan import Gap, Plan
+from specjudge.domain.plan import Gap, Plan, Step
+from specjudge.domain.text import counted, first_lines, one_line, paragraphs, visible
 from specjudge.domain.urls import origin
-from specjudge.domain.verdict import Cause, Observation, Page, Result, Run, Verdict, label
+from specjudge.domain.verdict import Cause, Observation, Page, Result, Run, Verdict, label, tally
 from specjudge.redaction import Redactor
 from specjudge.reports.fences import fenced, inline
-from specjudge.reports.text import counted, one_line, visible
 from specjudge.store.acks import Acks
 from specjudge.store.history import History
 from specjudge.store.runs import Outcome, Runs
@@ -90,11 +90,11 @@ class Handoff:
         problems = [self._redactor.text(problem.message) for problem in self._run.problems]
         lead = _RULES if blocks else "No check is `fail` or `manual_review`, so there is nothing to hand off."
         incomplete = self._titled("The run was incomplete", "\n".join(problems))
-        return _joined(["# specjudge handoff", self._about_run(), lead, incomplete, *blocks]) + "\n"
+        return paragraphs("# specjudge handoff", self._about_run(), lead, incomplete, *blocks) + "\n"
 
     def fitted(self, page: Page, verdicts: Sequence[Verdict], most: int) -> str:
         """Some of one page's checks in at most `most` bytes. It is cut between blocks, so no fence is left open."""
-        head = _joined([self._about_run(), _RULES, *self._page_head(page, verdicts)])
+        head = paragraphs(self._about_run(), _RULES, *self._page_head(page, verdicts))
         command = inline(shlex.join(["specjudge", "handoff", "--run", self._run.run_id, "--page", page.name]), 300)
         notice = f"**Cut to fit.** For all {counted(len(verdicts), 'check')} in full, run {command}."
         ordered = _worst_first(verdicts)
@@ -113,7 +113,7 @@ class Handoff:
                 is_cut = True
                 break
             sections[index], room = full, room - growth
-        return _joined([head, *sections, notice * is_cut])
+        return paragraphs(head, *sections, notice * is_cut)
 
     def _about_run(self) -> str:
         run = self._run
@@ -124,7 +124,6 @@ class Handoff:
         return f", build {self._inline(build, 100)}{caution}" if build else ""
 
     def _page_head(self, page: Page, shown: Sequence[Verdict]) -> list[str]:
-        tally = [f"{count} {result}" for result in Result if (count := sum(v.result is result for v in page.verdicts))]
         site, scenarios = page.verdicts[0].base_url, {verdict.check.scenario for verdict in shown}
         command = ["specjudge", "nightly", "--page", page.name, "--base-url", self._redactor.text(site)]
         command += ["--scenario", *scenarios] * (len(scenarios) == 1)
@@ -133,14 +132,14 @@ class Handoff:
         again = f"To judge it again{', which writes to the site' * writes}: {inline(shlex.join(command), 600)}"
         return [
             f"## Page {inline(page.name, 100)}: {status}",
-            f"On {self._inline(site)}: {', '.join(tally)}. {again}",
+            f"On {self._inline(site)}: {tally(page.verdicts)}. {again}",
         ]
 
     def _check(self, stored: Verdict, *, brief: bool = False) -> str:
         verdict = self._redactor.data(stored)
         check = verdict.check
         blocks = [
-            f"### {label(verdict.result, verdict.cause)}: {inline(' › '.join((*check.suite, check.title)), 300)}",
+            f"### {label(verdict.result, verdict.cause)}: {inline(check.full_title, 300)}",
             _WHO_ACTS.get(verdict.cause, ""),
             f"Spec {inline(check.where, 300)}, policy `{check.policy}`, scenario {inline(check.scenario, 100)}, "
             f"id {inline(check.id)}. Decided by: {verdict.decided_by}.",
@@ -150,17 +149,14 @@ class Handoff:
             blocks += [self._diagnosis(verdict), self._past(verdict), self._ack(verdict)]
             blocks += [*self._what_happened(verdict), *self._opinions(verdict), *self._spec(verdict)]
             blocks += [self._evidence(verdict)]
-        return _joined(blocks)
+        return paragraphs(*blocks)
 
     def _finding(self, verdict: Verdict, most: int) -> str:
-        rows, why = [], verdict.detail
-        miss = verdict.first_miss
-        if miss and verdict.result.is_unsettled and verdict.cause is not Cause.ENVIRONMENT_DEFECT:
-            where = next((f"{item.file}:{item.line}" for item in verdict.plan.items if item.id == miss.clause), "")
-            rows = [*_miss_rows(verdict, miss), ("on", miss.url), ("spec line", where)]
+        rows = []
+        if (miss := verdict.first_miss) and (item := verdict.missed_item):
+            rows = [*_miss_rows(verdict, miss), ("on", miss.url), ("spec line", item.where)]
             rows += [("basis", _BASES.get(miss.basis, "")), ("opinion", miss.opinion)]
-            why = why.split(f"({where}).", 1)[-1].strip()  # its first sentence says what the rows do
-        return _quote(_table([*rows, ("why", why)], most))
+        return _quote(_table([*rows, ("why", verdict.reason)], most))
 
     def _what_happened(self, verdict: Verdict) -> list[str]:
         failed = _capped([one_line(str(call), 400) for call in verdict.failed_calls])
@@ -293,16 +289,11 @@ def _table(rows: Iterable[tuple[str, str]], most: int) -> str:
 
 
 def _capped(lines: Sequence[str]) -> str:
-    more = len(lines) - _MOST_ROWS
-    return "\n".join([*lines[:_MOST_ROWS], *[f"… and {more} more"] * (more > 0)])
-
-
-def _joined(blocks: Iterable[str]) -> str:
-    return "\n\n".join(filter(None, blocks))
+    return "\n".join(first_lines(lines, _MOST_ROWS))
 
 
 def _worst_first(verdicts: Iterable[Verdict]) -> list[Verdict]:
-    return sorted(verdicts, key=lambda verdict: (list(Result).index(verdict.result), list(Cause).index(verdict.cause)))
+    return sorted(verdicts, key=lambda verdict: verdict.rank)
 
 
 def _without_repeated_outages(verdicts: list[Verdict]) -> list[Verdict]:
@@ -325,19 +316,15 @@ def _without_wrappers(snapshot: list[str]) -> list[str]:
 
 
 def _miss_rows(verdict: Verdict, miss: Observation) -> list[tuple[str, str]]:
-    if not any(item.id == miss.clause and item.kind == "step" for item in verdict.plan.items):
-        return [("expected", _expected(miss)), ("actual", miss.actual)]
+    if not isinstance(verdict.missed_item, Step):
+        return [("expected", miss.claim), ("actual", miss.actual)]
     # A control that isn't there is mostly the fault of the step before.
     before = [step.text for step in verdict.steps[: miss.after_step] if step.item != miss.clause]
     return [
-        ("expected", f"this step can be carried out: {_expected(miss)}"),
+        ("expected", f"this step can be carried out: {miss.claim}"),
         ("actual", f"it can't: {miss.actual}"),
         ("after", before[-1] if before else ""),
     ]
-
-
-def _expected(seen: Observation) -> str:
-    return seen.expected if seen.locator in seen.expected else f"{seen.locator} {seen.expected}"
 
 
 def _timeline(verdict: Verdict) -> str:
@@ -351,8 +338,8 @@ def _timeline(verdict: Verdict) -> str:
             if min(seen.after_step, len(verdict.steps)) == count:
                 state = {True: "held", False: "DID NOT HOLD", None: "COULD NOT TELL"}[seen.held]
                 state = "differs from the example" if seen.basis == "example" and not seen.held else state
-                opinion = " (opinion)" * (seen.basis in ("judged", "waived"))
-                lines.append(_hanging(f"   {state}{opinion}: ", _expected(seen), 400))
+                opinion = " (opinion)" * (seen.is_opinion)
+                lines.append(_hanging(f"   {state}{opinion}: ", seen.claim, 400))
                 lines.append(_hanging("      found: ", seen.actual, 400))
     return "\n".join(lines)
 
@@ -363,5 +350,5 @@ def _plan(plan: Plan) -> str:
         if item.id == plan.stop:
             lines.append("(the check stops here, before the confirming step)")
         gap = f"; gap: {item.reason}" if isinstance(item, Gap) else ""
-        lines.append(_hanging(f"{plan.keyword(item):<6}", f"{item.text}  [{item.file}:{item.line}{gap}]", 600))
+        lines.append(_hanging(f"{plan.keyword(item):<6}", f"{item.text}  [{item.where}{gap}]", 600))
     return "\n".join(lines)

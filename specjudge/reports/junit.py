@@ -6,9 +6,9 @@ from typing import Any
 
 from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
+from specjudge.domain.text import one_line
 from specjudge.domain.verdict import Page, Result, Run, Verdict, label
-from specjudge.reports.summary import explanation, full_title, troubles
-from specjudge.reports.text import one_line
+from specjudge.reports.summary import explanation, troubles
 
 RUN_SUITE = "specjudge run"
 RUN_CASE = "the run is complete"
@@ -33,7 +33,7 @@ def _suite(page: Page, run: Run) -> TestSuite:
         if value:
             suite.add_property(name, one_line(value))
     # GitLab keeps only the first case of a name, which could hide a failure.
-    names = [one_line(full_title(verdict)) for verdict in page.verdicts]
+    names = [one_line(verdict.check.full_title) for verdict in page.verdicts]
     uses = Counter(names)
     unique = [
         name + f" [{one_line(v.check.id)}]" * (uses[name] > 1) for name, v in zip(names, page.verdicts, strict=True)

@@ -6,7 +6,7 @@ from click import echo, style
 
 from specjudge.domain.check import Check
 from specjudge.domain.plan import Gap, Planned
-from specjudge.reports.text import counted, one_line
+from specjudge.domain.text import counted, one_line
 
 _KEYWORDS = {word: style(f"  {word:<5} ", fg="cyan") for word in ("Given", "When", "Then")}
 
@@ -30,7 +30,7 @@ def print_plans(planned: list[Planned]) -> None:
         for item in one.plan.items:
             if item.id == one.plan.stop:
                 lines.append(style("  stops here, before the confirming step", fg="yellow"))
-            gap = style(f"  (gap at {one_line(item.file)}:{item.line})", fg="yellow") if isinstance(item, Gap) else ""
+            gap = style(f"  (gap at {one_line(item.where)})", fg="yellow") if isinstance(item, Gap) else ""
             lines.append(_KEYWORDS[one.plan.keyword(item)] + one_line(item.text, 200) + gap)
         echo("\n".join(lines) + "\n")
     gaps, skipped = sum(bool(one.plan.gaps) for one in judged), len(planned) - len(judged)

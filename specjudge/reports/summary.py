@@ -1,15 +1,14 @@
 """A run in brief: the words that every format shares, and the Markdown summary."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
 from specjudge.domain.errors import Exit
-from specjudge.domain.verdict import Cause, Result, Run, Verdict, label
+from specjudge.domain.text import counted, one_line
+from specjudge.domain.verdict import Cause, Result, Run, Verdict, label, tally
 from specjudge.reports.fences import fenced, inline
-from specjudge.reports.terminal import usage_line
-from specjudge.reports.text import counted, one_line
 from specjudge.store.acks import Acks
 from specjudge.store.history import History
 from specjudge.store.runs import Runs
@@ -50,13 +49,9 @@ class Background:
         return found
 
 
-def is_untested(verdict: Verdict) -> bool:
-    return bool(verdict.exit) or verdict.cause is Cause.ENVIRONMENT_DEFECT
-
-
 def troubles(run: Run) -> list[str]:
     """What kept a run from being complete. Empty exactly when its exit code is 0 or 1."""
-    untested = Counter(verdict.detail for verdict in run.verdicts if is_untested(verdict))
+    untested = Counter(verdict.detail for verdict in run.verdicts if verdict.is_untested)
     said = [f"{counted(number, 'check')} not tested: {detail}" for detail, number in untested.items()]
     return [*(problem.message for problem in run.problems if problem.exit), *said]
 
@@ -75,15 +70,11 @@ def headline(run: Run) -> tuple[Result, str]:
     return status, f"{number} passed" if status is Result.PASS else "Nothing was judged"
 
 
-def full_title(verdict: Verdict) -> str:
-    return " › ".join((*verdict.check.suite, verdict.check.title))
-
-
 def by_cause(run: Run) -> dict[Cause, list[Verdict]]:
     """The checks that need attention. Failures come first, among the causes and within each."""
     unsettled = [verdict for page in run.pages for verdict in page.verdicts if verdict.result.is_unsettled]
     groups: dict[Cause, list[Verdict]] = {}
-    for verdict in sorted(unsettled, key=lambda one: (one.result is not Result.FAIL, list(Cause).index(one.cause))):
+    for verdict in sorted(unsettled, key=lambda one: one.rank):
         groups.setdefault(verdict.cause, []).append(verdict)
     return groups
 
@@ -118,10 +109,10 @@ def render(run: Run, background: Background, most_bytes: int | None = None) -> s
 
 def _blocks(run: Run, background: Background) -> Iterator[str]:
     colour, words = headline(run)
-    yield f"## {_MARKS[colour]} specjudge: {words}\n\n{_tally(run.verdicts)}. Exit code {run.exit:d}.\n"
+    yield f"## {_MARKS[colour]} specjudge: {words}\n\n{tally(run.verdicts)}. Exit code {run.exit:d}.\n"
     facts = {"Site": run.base_url, "Build": run.build, "Run": run.run_id, "Agent": run.agent}
     yield "\n" + " · ".join(f"{name} {inline(value, 300)}" for name, value in facts.items() if value)
-    yield f" · {usage_line(run.usage)}\n"
+    yield f" · {run.usage}\n"
     for trouble in troubles(run)[: _MOST_LISTED * 4]:
         yield f"\n**Incomplete:**\n\n{fenced(one_line(trouble, 1_500))}\n"
     if run.pages:
@@ -143,9 +134,4 @@ def _blocks(run: Run, background: Background) -> Iterator[str]:
 
 
 def _named(verdict: Verdict) -> str:
-    return f"{inline(full_title(verdict), 300)} at {inline(verdict.check.where, 300)}"
-
-
-def _tally(verdicts: Iterable[Verdict]) -> str:
-    counts = Counter(verdict.result for verdict in verdicts)
-    return ", ".join(f"{counts[result]:,} {result}" for result in Result)
+    return f"{inline(verdict.check.full_title, 300)} at {inline(verdict.check.where, 300)}"

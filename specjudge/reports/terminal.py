@@ -1,7 +1,7 @@
 """Results and progress in a terminal. Outside text is only ever printed as plain `Text`."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from types import TracebackType
 from typing import Self
 
@@ -10,8 +10,8 @@ from rich.status import Status
 from rich.text import Text
 
 from specjudge.domain.events import CheckFinished, CheckStarted, Event, Notice, RunStarted
-from specjudge.domain.verdict import Cause, Result, Run, Usage, Verdict
-from specjudge.reports.text import counted, one_line
+from specjudge.domain.text import counted, one_line
+from specjudge.domain.verdict import Cause, Result, Run, Verdict, tally
 from specjudge.store.history import History
 
 _STYLES = {Result.PASS: "green", Result.FAIL: "bold red", Result.MANUAL_REVIEW: "yellow", Result.SKIP: "dim"}
@@ -87,7 +87,7 @@ def print_run(
             continue
         note = "  not tested" * page.quarantined
         out.print(Text.assemble("\n", (one_line(page.name), "bold"), "  ", (page.status, _STYLES[page.status]), note,
-                                (f"  {_tally(page.verdicts)}", "dim")))  # fmt: skip
+                                (f"  {tally(page.verdicts)}", "dim")))  # fmt: skip
         told: set[str] = set()
         for verdict in page.verdicts:
             if verdict.result.is_unsettled or (every_check and not only_unsettled):
@@ -98,22 +98,11 @@ def print_run(
                     out.print(Text.assemble((f"      {name:<9}", "dim"), one_line(value, 1_500)))
     judges = Counter(verdict.decided_by for verdict in run.verdicts)
     seconds = (run.finished - run.started).total_seconds()
-    out.print(Text.assemble("\n", (run.status, _STYLES[run.status]), f"  {_tally(run.verdicts)}, in {seconds:.1f} s"))
+    out.print(Text.assemble("\n", (run.status, _STYLES[run.status]), f"  {tally(run.verdicts)}, in {seconds:.1f} s"))
     settled = ", ".join(f"{judge} {judges[judge]}" for judge in ("probe", "replay", "agent", "policy"))
-    out.print(Text(f"Decided by: {settled}. {usage_line(run.usage)}", "dim"))
+    out.print(Text(f"Decided by: {settled}. {run.usage}", "dim"))
     build = f", build {run.build}" * bool(run.build)
     out.print(Text(one_line(f"Run {run.run_id}, agent: {run.agent}{build}"), "dim"))
-
-
-def usage_line(usage: Usage) -> str:
-    cost = "cost unknown" if usage.cost_usd is None else f"${usage.cost_usd:.2f}"
-    tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
-    return f"{counted(usage.model_calls, 'model call')}, {tokens}, {cost}."
-
-
-def _tally(verdicts: Iterable[Verdict]) -> str:
-    counts = Counter(verdict.result for verdict in verdicts)
-    return ", ".join(f"{counts[result]} {result}" for result in Result if counts[result]) or "no checks"
 
 
 def _recent(verdict: Verdict, history: History | None) -> str:
@@ -127,12 +116,11 @@ def _details(verdict: Verdict, every_file: bool) -> list[tuple[str, str]]:
     if not verdict.result.is_unsettled:
         is_plain = verdict.result is Result.PASS and ";" not in verdict.detail
         return [("", verdict.detail)] * (not is_plain) + files
-    rows, why = [], verdict.detail
-    if (miss := verdict.first_miss) and verdict.cause is not Cause.ENVIRONMENT_DEFECT:
-        where = next(f"{item.file}:{item.line}" for item in verdict.plan.items if item.id == miss.clause)
-        rows = [("expected", miss.claim), ("actual", miss.actual), ("at", f"{where} on {miss.url}")]
-        why = why.split(f"({where}).", 1)[-1].strip()  # its first sentence says what these rows do
-    rows += [("why", why)] * bool(why)
+    rows = []
+    if (miss := verdict.first_miss) and (item := verdict.missed_item):
+        rows = [("expected", miss.claim), ("actual", miss.actual), ("at", f"{item.where} on {miss.url}")]
+    if verdict.reason:
+        rows.append(("why", verdict.reason))
     rows += [("agent", f"“{verdict.summary}”")] * bool(verdict.summary)
     if verdict.review and verdict.review.outcome != "unavailable":
         votes = f" by {verdict.review.refuted_by} against of {verdict.review.samples}" * (verdict.review.samples > 1)
@@ -142,8 +130,5 @@ def _details(verdict: Verdict, every_file: bool) -> list[tuple[str, str]]:
     rows += [("call", str(call)) for call in verdict.failed_calls if call.own][:_MOST_LISTED]
     rows += [("blocked", blocked.request) for blocked in verdict.blocked[:_MOST_LISTED]]
     if verdict.cause is Cause.PRODUCT_DEFECT:
-        errors = [
-            error.partition("\n")[0] for error in verdict.console_errors if "Failed to load resource" not in error
-        ]
-        rows += [("console", error) for error in errors[:2]]
+        rows += [("console", error) for error in verdict.script_errors[:2]]
     return rows + (files or [("evidence", path.rpartition("/")[0]) for path in verdict.evidence[:1]])

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from specjudge.domain.check import Policy
+from specjudge.domain.text import nearest
 from specjudge.specs.imports import Sources
 from specjudge.specs.syntax import Node, SourceFile
 
@@ -153,4 +154,4 @@ def _is_near_miss(written: str) -> bool:
 
 
 def _nearest(written: str, known: list[str]) -> str:
-    return difflib.get_close_matches(written.lower()[:80], known, n=1, cutoff=0)[0]
+    return nearest(written.lower()[:80], known)

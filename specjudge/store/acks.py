@@ -1,6 +1,5 @@
 """`specjudge-acks.toml`: the failures that a person has acknowledged. People edit this file too."""
 
-import difflib
 import re
 import tomllib
 from collections.abc import Callable, Iterator, Sequence
@@ -12,6 +11,7 @@ from typing import Any
 from specjudge.config import read_text, read_toml
 from specjudge.domain.errors import UsageError
 from specjudge.domain.record import SCHEMA, Record
+from specjudge.domain.text import nearest
 from specjudge.domain.verdict import Verdict
 from specjudge.store.files import state_folder, write
 
@@ -130,8 +130,7 @@ def _entries(data: dict[str, Any]) -> list[Ack]:
 def _problems(table: dict[str, Any]) -> Iterator[str]:
     for key, value in table.items():
         if key not in Ack.model_fields:
-            nearest = difflib.get_close_matches(key.lower(), Ack.model_fields, n=1, cutoff=0)[0]
-            yield f"{key} is not a known key. Did you mean {nearest}?"
+            yield f"{key} is not a known key. Did you mean {nearest(key.lower(), Ack.model_fields)}?"
         elif key == "until":
             if not _day(value):
                 yield f"until is {value}, and must be a date such as 2027-01-31."

@@ -174,6 +174,6 @@ def _outcome(run: Run, verdict: Verdict) -> Outcome:
         result=verdict.result,
         cause=verdict.cause,
         signature=verdict.signature,
-        tested=not verdict.exit and verdict.result is not Result.SKIP and verdict.cause is not Cause.ENVIRONMENT_DEFECT,
+        tested=verdict.result is not Result.SKIP and not verdict.is_untested,
         screenshot=verdict.evidence_file("screenshot.png"),
     )

@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from specjudge.domain.vocabulary import as_text
 from specjudge.planning.rules import classes
 from specjudge.planning.rules.values import (
     ITEMS,
@@ -26,7 +27,6 @@ from specjudge.planning.rules.values import (
     TestApi,
     Unknown,
     Value,
-    as_string,
     derive,
     holds_code,
     is_primitive,
@@ -197,7 +197,7 @@ def key_of(walk: Walk, access: Node, scope: Scope) -> str | None:
 
 
 def _as_key(value: Value) -> str | None:
-    return as_string(value) if is_primitive(value) else None
+    return as_text(value) if is_primitive(value) else None
 
 
 def member(walk: Walk, owner: Value, key: str | None, node: Node) -> Value:

@@ -6,9 +6,9 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from specjudge.domain.plan import Clause, Gap, Nature, PlanItem, Step, Variable
+from specjudge.domain.plan import Clause, Gap, Nature, Phase, PlanItem, Step, Variable
 from specjudge.domain.record import Record
-from specjudge.domain.vocabulary import Action, Expectation, Pattern, Text, placeholder
+from specjudge.domain.vocabulary import Action, Expectation, Pattern, Text, as_text, placeholder
 from specjudge.planning.rules import wording
 from specjudge.planning.rules.values import (
     BASE_URL,
@@ -19,13 +19,11 @@ from specjudge.planning.rules.values import (
     Template,
     Unknown,
     Value,
-    as_string,
     is_primitive,
 )
 from specjudge.specs.constants import PROJECT
 from specjudge.specs.syntax import Node
 
-Phase = Literal["before", "body", "after"]
 RemarkKind = Literal["missing-await", "literal-assertion", "seeding-assertion"]
 _MAX_SOURCE = 240
 _STATEMENT_PARTS = frozenset(
@@ -63,7 +61,7 @@ class Draft:
     def uses_page(self) -> bool:
         if self.kind == "gap":
             return self.nature in ("act", "script")
-        return self.kind == "step" or bool(self.expectation and wording.is_about_page(self.expectation))
+        return self.kind == "step" or bool(self.expectation and wording.is_seen_in_browser(self.expectation))
 
 
 class Names:
@@ -105,7 +103,7 @@ class Names:
         if isinstance(value, Template):
             return "".join(self.string(part, url=url and index == 0) for index, part in enumerate(value.parts))
         if is_primitive(value):
-            text = as_string(value).replace(f"/{PROJECT}/", "")
+            text = as_text(value).replace(f"/{PROJECT}/", "")
             return self.unknown(text) if "⟦" in text else text
         if value is BASE_URL and url:
             return ""

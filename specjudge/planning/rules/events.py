@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from specjudge.domain.vocabulary import Action, Options, Text
+from specjudge.domain.vocabulary import Action, Options, Text, literal_pattern
 from specjudge.planning.rules import actions, calls, options, unread
 from specjudge.planning.rules.drafts import Draft
 from specjudge.planning.rules.options import UntypedError
@@ -88,7 +88,7 @@ def _put_waits_last(walk: Walk, start: int, node: Node) -> None:
 def _acts(draft: Draft) -> bool:
     if draft.action is None:
         return draft.kind == "gap" and draft.uses_page
-    return draft.action.interacts or draft.action.kind in ("goto", "reload", "back", "forward")
+    return draft.action.interacts or draft.action.navigates
 
 
 def watch(walk: Walk, page: Page | None, it: Call) -> Value:
@@ -173,7 +173,7 @@ def _literally(text: Value, ending: str) -> Value:
     if not is_text(text):
         raise UntypedError("the URL can't be worked out from the source")
     parts = text.parts if isinstance(text, Template) else [text]
-    escaped = [re.sub(r"[.*+?^${}()|\[\]\\/]", r"\\\g<0>", p) if isinstance(p, str) else p for p in parts]
+    escaped = [literal_pattern(p) if isinstance(p, str) else p for p in parts]
     return concatenate([*escaped, ending], "URL")
 
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
+from specjudge.domain.plan import GeneratedKind
 from specjudge.planning.rules.values import UNDEFINED, Call, Generated, Template, Unknown, Value
 
 if TYPE_CHECKING:
     from specjudge.planning.rules.walk import Walk
 
-Kind = Literal["uuid", "timestamp", "digits", "letters"]
 _UUID = re.compile(r"crypto\.randomUUID|uuid\.v[147]|faker\.(string|datatype)\.uuid")
 _WORD = re.compile(r"faker\.(lorem\.word|(random\.word)|word\.(noun|verb|adjective)|(name|person)\.(first|last)Name)")
 _SIZED = re.compile(r"nanoid(\.nanoid)?|faker\.(string|random)\.(alpha|alphanumeric|alphaNumeric|numeric)")
@@ -83,7 +83,7 @@ def _kept(method: str, bounds: list[int], length: int) -> range | None:
     return range(length)[bounds[0] : end]
 
 
-def _new(walk: Walk, it: Call, kind: Kind, length: int | None = None) -> Value:
+def _new(walk: Walk, it: Call, kind: GeneratedKind, length: int | None = None) -> Value:
     if walk.in_shared_hook:  # it names data that the hook seeded, which a new value would not
         return Unknown(it.node.text)
     is_shared = walk.collector is not None

@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from specjudge.domain.plan import Nature
+from specjudge.domain.vocabulary import as_text
 from specjudge.planning.rules import loops
 from specjudge.planning.rules.drafts import Draft
 from specjudge.planning.rules.values import (
@@ -21,7 +22,6 @@ from specjudge.planning.rules.values import (
     Template,
     Unknown,
     Value,
-    as_string,
     is_number,
     origin_of,
     within,
@@ -110,7 +110,7 @@ def literals_in(values: list[Value], depth: int = 4) -> tuple[str, ...]:
     found: list[str] = []
     for value in values if depth else ():
         if isinstance(value, str) or is_number(value):
-            found.append(as_string(value))
+            found.append(as_text(value))
         elif isinstance(value, Regex) and isinstance(value.source, str):
             found.append(f"/{value.source}/{value.flags}")
         elif isinstance(value, Template):

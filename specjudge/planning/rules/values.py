@@ -10,7 +10,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeGuard
 
-from specjudge.domain.vocabulary import PartKind, Reading
+from specjudge.domain.plan import GeneratedKind
+from specjudge.domain.vocabulary import PartKind, Reading, as_text
 from specjudge.specs.syntax import Node
 
 if TYPE_CHECKING:
@@ -145,7 +146,7 @@ class Native:
 @dataclass(eq=False, slots=True)
 class Generated:
     label: str
-    kind: Literal["uuid", "timestamp", "digits", "letters"]
+    kind: GeneratedKind
     length: int | None = None
     is_shared: bool = False  # made outside any test
     whole: Generated | None = None  # what it was cut from
@@ -311,13 +312,6 @@ def truth(value: Value) -> bool | None:
     return False if is_nullish(value) else bool(value)
 
 
-def as_string(value: Value) -> str:
-    """A primitive as JavaScript prints it."""
-    if value is None or isinstance(value, bool):
-        return "null" if value is None else str(value).lower()
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
-
-
 def concatenate(values: Sequence[Value], label: str) -> Value:
     parts: list[Value] = []
     for value in values:
@@ -325,9 +319,9 @@ def concatenate(values: Sequence[Value], label: str) -> Value:
             if not is_primitive(part):
                 parts.append(part if is_vague(part) else Unknown(label))
             elif parts and isinstance(parts[-1], str):
-                parts[-1] += as_string(part)
+                parts[-1] += as_text(part)
             elif part != "":
-                parts.append(as_string(part))
+                parts.append(as_text(part))
     if sum(len(part) if isinstance(part, str) else 100 for part in parts) > MAX_TEXT:
         return Unknown(label)
     if len(parts) == 1 and (isinstance(parts[0], str) or parts[0] is BASE_URL):

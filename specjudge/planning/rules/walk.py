@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
-from specjudge.domain.plan import Nature
+from specjudge.domain.plan import Nature, Phase
 from specjudge.domain.vocabulary import Action
 from specjudge.planning.rules import calls, expressions, functions, statements
-from specjudge.planning.rules.drafts import Draft, Names, Phase, Remark, RemarkKind, head_of
+from specjudge.planning.rules.drafts import Draft, Names, Remark, RemarkKind, head_of
 from specjudge.planning.rules.extents import Extent, Leave, TooComplexError
 from specjudge.planning.rules.values import (
     ITEMS,

@@ -37,8 +37,8 @@ _PROPERTIES = {
 }  # fmt: skip
 
 
-def is_about_page(expectation: Expectation) -> bool:
-    return bool(expectation.locator or expectation.subject) or expectation.matcher in ("toHaveURL", "toHaveTitle")
+def is_seen_in_browser(expectation: Expectation) -> bool:
+    return bool(expectation.locator or expectation.subject) or expectation.is_about_page
 
 
 def of_locator(locator: Locator) -> str:
@@ -107,7 +107,7 @@ def of_action(action: Action) -> str:
 
 def of_expectation(expectation: Expectation) -> str:
     """Empty where the source says it better."""
-    if not is_about_page(expectation) or any(value is False for value in expectation.options.values()):
+    if not is_seen_in_browser(expectation) or any(value is False for value in expectation.options.values()):
         return ""
     matcher, negated = expectation.matcher, expectation.negated
     it = placeholder(expectation.subject) if expectation.subject else "the page"

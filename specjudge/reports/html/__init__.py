@@ -10,12 +10,11 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from specjudge.domain.verdict import Cause, Result, Run
+from specjudge.domain.text import counted, visible
+from specjudge.domain.verdict import Result, Run
 from specjudge.reports import summary
 from specjudge.reports.html import marks
 from specjudge.reports.html.evidence import Evidence
-from specjudge.reports.terminal import usage_line
-from specjudge.reports.text import counted, visible
 
 _MOST_CHARACTERS = 5_000
 _RESULT_NAMES = {
@@ -42,13 +41,12 @@ def render(run: Run, background: summary.Background, folder: Path | None) -> str
         "summary": summary,
         "marks": marks,
         "Counter": Counter,
-        "Cause": Cause,
         "result_names": _RESULT_NAMES,
     }
     # Should escaping ever slip, the browser still runs and loads nothing but what is hashed here.
     policy = f"default-src 'none'; base-uri 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}"
     template = environment.get_template("report.html")
-    page = template.render(style=Markup(style), script=Markup(script), policy=policy, usage=usage_line(run.usage))
+    page = template.render(style=Markup(style), script=Markup(script), policy=policy, usage=str(run.usage))
     return page + "\n"
 
 

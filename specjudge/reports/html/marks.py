@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import Literal
 
 from specjudge.domain.plan import Clause, Gap, PlanItem
-from specjudge.domain.verdict import Observation, Result, Verdict
+from specjudge.domain.verdict import Observation, Verdict
 
 State = Literal["held", "missed", "unsure", "done", "unreached"]
 Pieces = list[tuple[str, bool]]  # text, and whether it differs
@@ -49,7 +49,7 @@ def plan_lines(verdict: Verdict) -> list[Line]:
 def _of_clause(seen: list[Observation]) -> tuple[State, str]:
     if not (binding := [one for one in seen if one.basis != "example"]):
         return ("unsure", "example differs") if seen else ("unreached", "not reached")
-    basis = "judged" if any(one.basis in ("judged", "waived") for one in binding) else "measured"
+    basis = "judged" if any(one.is_opinion for one in binding) else "measured"
     outcomes = {one.held for one in binding}
     return "missed" if False in outcomes else "unsure" if None in outcomes else "held", basis
 
@@ -84,20 +84,9 @@ def compared(seen: Observation) -> tuple[Pieces, Pieces]:
     return [(wanted[1], False), *expected, (wanted[3], False)], actual
 
 
-def missed_item(verdict: Verdict) -> PlanItem | None:
-    miss = verdict.first_miss if verdict.result.is_unsettled else None
-    return next((item for item in verdict.plan.items if miss and item.id == miss.clause), None)
-
-
-def gist(verdict: Verdict) -> str:
-    """For one line of a list. Where a miss is no failure, the reason follows the sentence about the miss."""
-    item = missed_item(verdict) if verdict.result is Result.MANUAL_REVIEW else None
-    return (verdict.detail.partition(f"({item.file}:{item.line}).")[2].strip() if item else "") or verdict.detail
-
-
 def sources(verdict: Verdict) -> list[Source]:
     """The test, then what it reaches while there is room. The line that missed is always among them."""
-    missed, room, shown = missed_item(verdict), _SOURCE_LINES[verdict.result.is_unsettled], []
+    missed, room, shown = verdict.missed_item, _SOURCE_LINES[verdict.result.is_unsettled], []
     for excerpt in verdict.plan.sources:
         lines = excerpt.text.replace("\r\n", "\n").split("\n")
         marked = missed.line - excerpt.line if missed and missed.file == excerpt.file else -1

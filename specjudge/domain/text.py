@@ -1,7 +1,9 @@
-"""Outside text, made safe to look at."""
+"""Text for people: outside text made safe to look at, and the turns of phrase that messages share."""
 
+import difflib
 import re
 import unicodedata
+from collections.abc import Iterable, Sequence
 
 _HIDDEN = {"Cc", "Cf", "Cs", "Co", "Zl", "Zp"}
 _JOINER = "\u200d"  # part of many emoji
@@ -32,4 +34,23 @@ def one_line(text: str, most: int | None = None) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """As in "a, b and 3 more"."""
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most} more" if len(names) > most else shown
+
+
+def first_lines(lines: Sequence[str], most: int) -> list[str]:
+    return [*lines[:most], f"… and {len(lines) - most} more"] if len(lines) > most else list(lines)
+
+
+def paragraphs(*blocks: str) -> str:
+    return "\n\n".join(filter(None, blocks))
+
+
+def nearest(written: str, known: Iterable[str]) -> str:
+    """For "Did you mean …?"."""
+    return difflib.get_close_matches(written, list(known), n=1, cutoff=0)[0]
