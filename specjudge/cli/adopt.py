@@ -68,7 +68,7 @@ def _write_config(config_path: Path | None, base_url: str | None, *, readonly: b
     ]
     site = "" if url else " --base-url URL"
     steps = {f"specjudge login{site}": "if the site needs a sign-in", f"specjudge nightly{site}": "judge the site"}
-    if not readonly and not all(r.has_scenario and r.has_policy for r in project.readings.values()):
+    if not readonly and not all(r.has_scenario and r.has_policy for r in project.as_written.values()):
         steps = {"specjudge init --suggest | git apply": f"or uncomment [[defaults]] in {file}", **steps}
     _say(lines + [f"  {command:<{max(map(len, steps))}}  # {why}" for command, why in steps.items()])
 

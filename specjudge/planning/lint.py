@@ -51,7 +51,7 @@ def lint(project: Project) -> Report:
         check, plan = planned.check, planned.plan
         if check.skip_reason.startswith("test."):
             continue  # Playwright doesn't run it either
-        remarks = project.readings[check.id].remarks
+        remarks = project.as_written[check.id].remarks
         hiding = next((gap for gap in plan.gaps if gap.nature == "act" and "can't be read" in gap.reason), None)
         if not plan.clauses and hiding:
             unread.append(f"{check.where}: no assertion was found, but {hiding.where} can't be read.")

@@ -30,9 +30,7 @@ def first_config(root: Path, playwright: PlaywrightConfig, base_url: str | None,
         setting("base_url", base_url or "https://staging.example.com", active=bool(base_url)),
         "",
         "# Folders or globs that hold the specs.",
-        setting(
-            "specs", [playwright.test_dir if playwright.test_dir and (root / playwright.test_dir).is_dir() else "."]
-        ),
+        setting("specs", [playwright.spec_folder(root)]),
         "",
         "# A saved sign-in. `specjudge login` makes one.",
         setting(
@@ -90,18 +88,18 @@ def suggest(config: Config, project: Project) -> Suggestion:
     for file, tests in by_file.items():
         at_line: dict[int, list[tuple[Policy, str]]] = defaultdict(list)  # a loop declares several on one line
         for test in tests:
-            reading = project.readings[test.check.id]
-            if not reading.has_policy and reading.annotate_at is None:
+            written = project.as_written[test.check.id]
+            if not written.has_policy and written.annotate_at is None:
                 by_hand.append(test.check.where)
-            elif not reading.has_policy and reading.annotate_at:
-                at_line[reading.annotate_at].append(safe_policy(test.plan))
+            elif not written.has_policy and written.annotate_at:
+                at_line[written.annotate_at].append(safe_policy(test.plan))
         comments = {}
         for line, choices in at_line.items():
             policy, why = max(choices, key=lambda choice: _FREEST_FIRST.index(choice[0]))
             note = "".join(filter(str.isprintable, why))[:70].rstrip()
             comments[line] = f"// {POLICY}: {policy}" + (f" // {note}" if note else "")
             policies += [policy] * len(choices)
-        header = "" if project.readings[tests[0].check.id].has_scenario else f"// {SCENARIO}: {scenario}"
+        header = "" if project.as_written[tests[0].check.id].has_scenario else f"// {SCENARIO}: {scenario}"
         before = (config.root / file).read_bytes()
         patch += _diff(file, before, _annotated(before, header, comments))
     return Suggestion(patch, policies, list(dict.fromkeys(by_hand)))

@@ -20,10 +20,9 @@ _IMPORTS_TEST = re.compile(r"playwright|\b(import|const)\s*\{[^}]*([tT]est|\bit)
 def find_specs(config: Config, playwright: PlaywrightConfig) -> list[str]:
     """Paths relative to the project, sorted."""
     root = config.root.resolve()
-    test_dir = playwright.test_dir if playwright.test_dir and (root / playwright.test_dir).is_dir() else "."
     of_pages = [pattern for page in config.pages.values() for pattern in page.specs]
     found: set[str] = set()
-    for written in (*(config.specs or [test_dir]), *of_pages):
+    for written in (*(config.specs or [playwright.spec_folder(root)]), *of_pages):
         pattern = Path(os.path.relpath(root / written, root)).as_posix()
         start = root / (pattern if (root / pattern).exists() else fixed_folder(pattern))
         if not start.resolve().is_relative_to(root):

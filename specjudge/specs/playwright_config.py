@@ -33,6 +33,9 @@ class PlaywrightConfig(Record):
     def folder(self) -> str:
         return posixpath.dirname(self.file or "")
 
+    def spec_folder(self, root: Path) -> str:
+        return self.test_dir if self.test_dir and (root / self.test_dir).is_dir() else "."
+
 
 def read_playwright_config(root: Path) -> PlaywrightConfig:
     if (found := _find(root)) is None:

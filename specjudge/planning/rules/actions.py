@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from specjudge.domain.vocabulary import Action, ActionKind, Reading, Text
 from specjudge.planning.rules import locators, operators, options, unread
+from specjudge.planning.rules.inference import is_text
 from specjudge.planning.rules.options import UntypedError
 from specjudge.planning.rules.values import (
     UNDEFINED,
@@ -16,10 +17,10 @@ from specjudge.planning.rules.values import (
     Function,
     Loc,
     Obj,
+    Origin,
     Page,
     Unknown,
     Value,
-    is_text,
 )
 
 if TYPE_CHECKING:
@@ -67,8 +68,7 @@ def perform(walk: Walk, locator: Loc, it: Call) -> Value:
         walk.focus(locator.page, it.node)
         return script(walk, it)
     if it.name in _LOOKS or it.name in _HANDLES:
-        result = look(walk, it)
-        result.origin = "page" if it.name in _HANDLES else "value"
+        result = look(walk, it, "page" if it.name in _HANDLES else "value")
         result.element = locator if it.name == "all" else None
         return result
     try:
@@ -77,12 +77,16 @@ def perform(walk: Walk, locator: Loc, it: Call) -> Value:
             return _read(walk, locator, it)
         if it.name not in _ACTIONS:
             raise UntypedError(f"the rules don't know {it.name}")
-        start = len(walk.drafts)
-        walk.step(_action(walk, locator, it), it.node)
-        unread.mark_if_held(walk, it.node, start)
+        take(walk, _action(walk, locator, it), it)
     except UntypedError as error:
         return look(walk, it) if it.name in _READINGS else unread.gap(walk, it, "act", str(error), "page")
     return UNDEFINED
+
+
+def take(walk: Walk, action: Action, it: Call) -> None:
+    start = len(walk.drafts)
+    walk.step(action, it.node)
+    unread.mark_if_held(walk, it.node, start)
 
 
 def enter(walk: Walk, page: Page | None, it: Call) -> None:
@@ -91,9 +95,9 @@ def enter(walk: Walk, page: Page | None, it: Call) -> None:
     walk.focus(page, it.node)
 
 
-def look(walk: Walk, it: Call) -> Unknown:
+def look(walk: Walk, it: Call, origin: Origin = "value") -> Unknown:
     walk.gap("value", f"the harness can't capture this use of {it.name}", it.node)
-    return Unknown(it.node.text, explained=True)
+    return Unknown(it.node.text, origin, explained=True)
 
 
 def script(walk: Walk, it: Call) -> Unknown:
@@ -101,7 +105,7 @@ def script(walk: Walk, it: Call) -> Unknown:
     walk.gap("script", f"{it.name} runs code in the page, or changes the browser", it.node)
     for callback in it.args:
         if isinstance(callback, Function):
-            walk.reached[callback.node] = None
+            walk.reach(callback.node)
             if re.search(r"\bthrow\b|\b(expect|assert)\w*[.(]", callback.node.text):
                 walk.unread_clause(it.node)
     return Unknown(it.node.text, explained=True)

@@ -11,6 +11,7 @@ from specjudge.domain.vocabulary import Captured, ElementMatcher, Expectation, E
 from specjudge.planning.rules import locators, options, seeding, unread
 from specjudge.planning.rules.drafts import Draft, Names, shorten
 from specjudge.planning.rules.extents import Extent
+from specjudge.planning.rules.inference import is_number, is_primitive, is_text, known_fields, origin_of
 from specjudge.planning.rules.options import UntypedError
 from specjudge.planning.rules.values import (
     OPEN,
@@ -29,11 +30,6 @@ from specjudge.planning.rules.values import (
     Store,
     Unknown,
     Value,
-    is_number,
-    is_primitive,
-    is_text,
-    known_fields,
-    origin_of,
     within,
 )
 from specjudge.specs.syntax import Node
@@ -91,7 +87,7 @@ def match(walk: Walk, assertion: Assertion, it: Call) -> Value:
         walk.needs_await(it.node)
         start = len(walk.drafts)
         _retry(walk, it.node, lambda: walk.invoke(subject, [], it.node))
-        if not any(draft.kind == "clause" for draft in walk.drafts[start:]):
+        if not walk.has_clause(start):
             walk.unread_clause(it.node)
     elif assertion.api.poll:
         walk.needs_await(it.node)
@@ -120,7 +116,7 @@ def _add_clause(walk: Walk, assertion: Assertion, it: Call) -> None:
     if is_of_page or it.name == "toHaveScreenshot":
         walk.needs_await(it.node)
     if isinstance(own_matcher := assertion.api.custom.get(it.name), Function):
-        walk.reached[own_matcher.node] = None
+        walk.reach(own_matcher.node)
     draft = Draft("clause", it.node, soft=assertion.api.soft)
     try:
         if not assertion.plain or it.name in assertion.api.custom:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from specjudge.domain.vocabulary import as_text
 from specjudge.planning.rules import classes
+from specjudge.planning.rules.inference import derive, is_primitive, origin_of
 from specjudge.planning.rules.values import (
     ITEMS,
     OPEN,
@@ -27,10 +28,7 @@ from specjudge.planning.rules.values import (
     TestApi,
     Unknown,
     Value,
-    derive,
     holds_code,
-    is_primitive,
-    origin_of,
 )
 from specjudge.specs.syntax import FUNCTIONS, Node, SourceFile, string_value
 
@@ -60,21 +58,18 @@ def look_up(walk: Walk, node: Node, scope: Scope) -> Value:
         return TestApi(unread=node) if name == "test" else ExpectApi()
     if isinstance(value, (TestApi, ExpectApi)):
         return value  # their fixtures and matchers count only where they are used
-    for origin in origins:
-        walk.reached[origin] = None
+    walk.reach(*origins)
     if isinstance(value, Function) and not origins:
         return value
     if not isinstance(value, (Function, Class)):
-        walk.reached.update(walk.modules.of(node).edits)
+        walk.reach(*walk.modules.of(node).edits)
     is_stale = not walk.collector and (owner, name) not in walk.assigned
     return _as_another_test_left_it(walk, node, owner) if is_stale else value
 
 
 def _as_another_test_left_it(walk: Walk, node: Node, owner: Scope) -> Value:
     name, value = node.text, owner.fields[node.text]
-    declaration = next(iter((owner.origins or {}).get(name, ())), None)
-    is_variable = declaration is not None and declaration.text.startswith(("let ", "var "))
-    if is_variable and walk.modules.changes(node.file, name, fields_only=False):
+    if owner.is_variable(name) and walk.modules.changes(node.file, name, fields_only=False):
         stale = derive(name, value)
         stale.has_code |= value is UNDEFINED
         walk.write(owner, name, stale)
@@ -235,19 +230,19 @@ def member(walk: Walk, owner: Value, key: str | None, node: Node) -> Value:
 def _field(walk: Walk, owner: Obj | Class, key: str, node: Node) -> Value:
     if key in owner.fields:
         if isinstance(owner, Class) and (declaration := owner.members.get(f"field {key}")):
-            walk.reached[declaration] = None
+            walk.reach(declaration)
         value = owner.fields[key]
-        is_getter = (
-            isinstance(value, Function) and value.node.type == "method_definition" and value.node.has_token("get")
-        )
-        return walk.invoke(value, [], node) if is_getter and isinstance(value, Function) else value
+        if isinstance(value, Function) and value.node.type == "method_definition" and value.node.has_token("get"):
+            return walk.invoke(value, [], node)
+        return value
     if isinstance(owner, Class) and isinstance(owner.parent, Class) and f"static {key}" not in owner.members:
         if isinstance(found := classes.inherited(walk, owner, key, node), Unknown):
             return _field(walk, owner.parent, key, node)
         return found
     if isinstance(module := owner.fields.get(OPEN), Imported):
         value, sources = walk.modules.imported(walk, replace(module, name=key))
-        walk.reached.update(dict.fromkeys(() if isinstance(value, TestApi) else sources))
+        if not isinstance(value, TestApi):
+            walk.reach(*sources)
         return value
     found = classes.inherited(walk, owner, key, node)
     if found is UNDEFINED and (OPEN in owner.fields or key in ("constructor", "toString", "hasOwnProperty")):
@@ -261,14 +256,19 @@ def set_member(walk: Walk, owner: Value, key: str | None, value: Value, node: No
     if isinstance(owner, Array):
         owner.has_code |= holds_code(value)
         walk.write(owner, ITEMS, None)
-    elif isinstance(owner, Obj) and isinstance(
-        setter := owner.fields.get(f"set {key}") or classes.method(owner.cls, f"set {key}", owner), Function
-    ):
+    elif setter := _setter(owner, key):
         walk.invoke(setter, [value], node)
     elif isinstance(owner, Store) and key is not None:
         walk.write(owner, key, value)
     elif isinstance(owner, Store):
         blur(walk, owner)
+
+
+def _setter(owner: Value, key: str | None) -> Function | None:
+    if not isinstance(owner, Obj):
+        return None
+    own = owner.fields.get(f"set {key}")
+    return own if isinstance(own, Function) else classes.method(owner.cls, f"set {key}", owner)
 
 
 def blur(walk: Walk, owner: Store) -> None:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from specjudge.domain.vocabulary import Action
 from specjudge.planning.rules import assertions, bindings, generated, loops, operators, unread
+from specjudge.planning.rules.inference import concatenate, derive, has_spread, is_number, is_primitive, is_vague, truth
 from specjudge.planning.rules.values import (
     ITEMS,
     UNDEFINED,
@@ -23,13 +25,7 @@ from specjudge.planning.rules.values import (
     Template,
     Unknown,
     Value,
-    concatenate,
-    derive,
     holds_code,
-    is_number,
-    is_primitive,
-    is_vague,
-    truth,
 )
 
 if TYPE_CHECKING:
@@ -122,10 +118,9 @@ def construct(walk: Walk, cls: Value, it: Call) -> Value:
         parts = first.parts if isinstance(first, Template) else [first]
         # A placeholder is matched literally, which text from the page would not be.
         fits = all(isinstance(part, str) or (is_vague(part) and not isinstance(part, Capture)) for part in parts)
-        source = first if fits else derive(it.node.text, first)
-        return (
-            Regex(source, flags) if isinstance(flags, str) and not isinstance(first, Regex) else Unknown(it.node.text)
-        )
+        if not isinstance(flags, str) or isinstance(first, Regex):
+            return Unknown(it.node.text)
+        return Regex(first if fits else derive(it.node.text, first), flags)
     if path == "Date" and not it.args:
         return Unknown(it.node.text, path="Date.today")
     if path == "Promise" and isinstance(first, Function):
@@ -205,20 +200,17 @@ def _of_string(text: str, it: Call) -> Value:
         in_order = numbers == sorted(numbers) and numbers[0] >= 0
         return text[slice(*[*numbers, None][:2])] if it.name == "slice" or in_order else None
     if it.name in _OF_STRINGS and all(isinstance(arg, str) and "$" not in arg for arg in it.args):
-        try:
-            return (
-                concatenate([made], it.name) if isinstance(made := _OF_STRINGS[it.name](text, *it.args), str) else made
-            )
-        except (TypeError, ValueError):
-            return None
+        with suppress(TypeError, ValueError):
+            made = _OF_STRINGS[it.name](text, *it.args)
+            return concatenate([made], it.name) if isinstance(made, str) else made
     return None
 
 
 def _of_array(walk: Walk, array: Array, it: Call) -> Value:
     items, first = array.items, it.arg(0)
     if it.name in bindings.MUTATORS:
-        spread = any(isinstance(arg, Unknown) and arg.path == "..." for arg in it.args)
-        grown = Array([*items, *it.args]).items if it.name == "push" and items is not None and not spread else None
+        is_appended = it.name == "push" and not has_spread(it.args)
+        grown = Array([*items, *it.args]).items if is_appended and items is not None else None
         array.has_code |= it.name != "sort" and holds_code(*it.args)
         walk.write(array, ITEMS, grown)
     elif items is None:

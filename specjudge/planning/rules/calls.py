@@ -20,7 +20,9 @@ from specjudge.planning.rules import (
     unread,
 )
 from specjudge.planning.rules.extents import Extent
+from specjudge.planning.rules.inference import derive, either, is_nullish
 from specjudge.planning.rules.values import (
+    SPREAD,
     UNDEFINED,
     Array,
     Assertion,
@@ -37,9 +39,6 @@ from specjudge.planning.rules.values import (
     TestApi,
     Unknown,
     Value,
-    derive,
-    either,
-    is_nullish,
 )
 from specjudge.specs.syntax import FUNCTIONS, Node
 
@@ -48,7 +47,7 @@ if TYPE_CHECKING:
 
 
 def spread_out(walk: Walk, parent: Node, scope: Scope) -> list[Value]:
-    """The values of a list of arguments or items. A spread of unknown length is one Unknown with the path `...`."""
+    """The values of a list of arguments or items."""
     values: list[Value] = []
     for node in parent.children:
         if node.type != "spread_element":
@@ -57,7 +56,7 @@ def spread_out(walk: Walk, parent: Node, scope: Scope) -> list[Value]:
             values += spread.items
         else:
             rest = derive(node.text, spread)
-            rest.path = "..."
+            rest.path = SPREAD
             values.append(rest)
     return values
 
@@ -102,7 +101,7 @@ def _call(walk: Walk, node: Node, callee: Node, scope: Scope) -> Value:
         return UNDEFINED
     key = written or bindings.key_of(walk, callee, scope)
     if walk.collector and isinstance(owner, Array):
-        walk.reached[target] = None
+        walk.reach(target)
     if isinstance(owner, Unknown) and owner.path == "Promise":
         return events.combine(walk, node, key or "", scope)
     it = Call(node, key or "", _arguments(walk, node, scope))
@@ -157,7 +156,7 @@ def call_value(walk: Walk, callee: Value, it: Call) -> Value:
     match callee:
         case Function():
             if walk.collector and callee.name:
-                walk.reached[it.node] = None
+                walk.reach(it.node)
             return functions.call_helper(walk, callee, it.args, it.node)
         case ExpectApi():
             return assertions.begin(callee, it)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from specjudge.planning.rules.values import OPEN, UNDEFINED, Class, Function, Obj, Scope, Unknown, Value, origin_of
+from specjudge.planning.rules.inference import origin_of
+from specjudge.planning.rules.values import OPEN, UNDEFINED, Class, Function, Obj, Scope, Unknown, Value
 from specjudge.specs.syntax import Node
 
 if TYPE_CHECKING:
@@ -81,7 +82,7 @@ def initialize_fields(walk: Walk, cls: Class, this: Obj) -> None:
         if isinstance(value, Function):
             value.name = member["name"].text
         else:
-            walk.reached[member] = None
+            walk.reach(member)
 
 
 def keep_parameters(constructor: Node, scope: Scope, this: Obj) -> None:

@@ -33,7 +33,7 @@ def compile_test(test: Declaration, modules: Modules, playwright: PlaywrightConf
     walk.own_urls = own
     walk.names.is_serial = any(suite.is_serial for suite in test.suite.outermost_first())
     walk.phase = "before"
-    walk.reached.update(dict.fromkeys((test.sites[-1], test.node, *test.sources)))
+    walk.reach(test.sites[-1], test.node, *test.sources)
     fixtures = Fixtures(walk, test, playwright)
     try:
         _Run(walk, test, fixtures).all()
@@ -69,7 +69,6 @@ class _Run:
         self.walk = walk
         self.test = test
         self.fixtures = fixtures
-        self.body = test.body.callbacks if isinstance(test.body, Unknown) else ()
 
     def all(self) -> None:
         walk, test = self.walk, self.test
@@ -77,15 +76,16 @@ class _Run:
             reason = "whether and with which values this test is declared can't be worked out from the source"
             walk.gap("value", reason, test.condition, head_of(test.condition))
         for entry in test.registered("effect"):
-            walk.reached[entry.node] = None
+            walk.reach(entry.node)
             walk.gap("setup", "this runs when the file is loaded", entry.node)
         hooks = [entry.value for entry in test.registered(*declarations.HOOKS)]
-        self.fixtures.around([*hooks, test.body, *self.body], self._with_hooks)
+        wrapped = test.body.callbacks if isinstance(test.body, Unknown) else ()
+        self.fixtures.around([*hooks, test.body, *wrapped], self._with_hooks)
 
     def _with_hooks(self) -> None:
         walk, test = self.walk, self.test
         walk.phase = "before"
-        for entry in test.registered("skip", "fixme", "fail"):
+        for entry in test.registered(*declarations.SKIPS):
             self._modifier(entry)
         self._shared_hooks("beforeAll")
         for entry in test.registered("beforeEach"):
@@ -113,7 +113,7 @@ class _Run:
 
     def _hook(self, entry: Registered) -> None:
         walk = self.walk
-        walk.reached.update(dict.fromkeys((entry.node, *entry.sources)))
+        walk.reach(entry.node, *entry.sources)
         if entry.condition is None:
             self._call(entry.value, entry.node)
             return
@@ -135,7 +135,7 @@ class _Run:
 
     def _modifier(self, entry: Registered) -> None:
         walk = self.walk
-        walk.reached.update(dict.fromkeys((entry.node, *entry.sources)))
+        walk.reach(entry.node, *entry.sources)
         condition, why = (entry.value.items or ()) if isinstance(entry.value, Array) else (True, None)
         if isinstance(condition, Function):
             condition = walk.invoke(condition, [self.fixtures.arguments(condition), Handle("info")], entry.node)

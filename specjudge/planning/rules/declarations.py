@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from specjudge.planning.rules import unread
 from specjudge.planning.rules.drafts import shorten
 from specjudge.planning.rules.extents import TooComplexError
+from specjudge.planning.rules.inference import known_fields, truth
 from specjudge.planning.rules.values import (
     OPEN,
     UNDEFINED,
@@ -22,8 +23,6 @@ from specjudge.planning.rules.values import (
     TestApi,
     Unknown,
     Value,
-    known_fields,
-    truth,
 )
 from specjudge.specs.syntax import Node, SourceFile
 
@@ -32,8 +31,9 @@ if TYPE_CHECKING:
 
 MAX_TESTS = 2_000
 HOOKS = ("beforeAll", "beforeEach", "afterEach", "afterAll")
-_SKIPS = ("skip", "fixme", "fail")
+SKIPS = ("skip", "fixme", "fail")
 _HARMLESS = ("slow", "setTimeout")
+_FIXTURE_OPTIONS = {"auto", "option", "scope", "timeout", "box", "title"}
 
 
 @dataclass(eq=False)
@@ -90,7 +90,7 @@ class Collector:
     def keep_effects(self, walk: Walk, start: int) -> None:
         """Code between the tests that works outside the page is set-up for them all."""
         for draft in walk.drafts[start:]:
-            if draft.kind == "clause" or (draft.kind == "gap" and draft.nature == "setup"):
+            if draft.kind == "clause" or draft.is_setup:
                 self.suite.registered.append(Registered("effect", None, draft.node, (), None))
         walk.discard(start)
 
@@ -109,9 +109,9 @@ def call(walk: Walk, api: TestApi, it: Call) -> Value:
         return walk.invoke(step, [Unknown("step", path="info")], it.node)
     declares = len(it.args) > 1 and (
         isinstance(it.args[-1], Function)
-        or (name not in _SKIPS or (isinstance(it.args[0], str | Template) and isinstance(it.args[-1], Unknown)))
+        or (name not in SKIPS or (isinstance(it.args[0], str | Template) and isinstance(it.args[-1], Unknown)))
     )
-    if name in _SKIPS and not declares:
+    if name in SKIPS and not declares:
         return modify(walk, name, it)
     if (collector := walk.collector) is None:
         unread.gap(walk, it, "act", "the rules don't know this use of test inside a test", "page")
@@ -122,7 +122,7 @@ def call(walk: Walk, api: TestApi, it: Call) -> Value:
         _describe(walk, collector, path, it)
     elif (name in HOOKS or name == "use") and it.args:
         _register(walk, collector, name, it.args[-1], it.node)
-    elif declares and name in ("", "only", *_SKIPS):
+    elif declares and name in ("", "only", *SKIPS):
         _declare(walk, collector, api, it)
     else:
         return unread.call(walk, api, it)
@@ -155,7 +155,7 @@ def _iterates(site: Node) -> bool:
 
 
 def _describe(walk: Walk, collector: Collector, path: tuple[str, ...], it: Call) -> None:
-    skipped = next((f"test.describe.{word}" for word in path if word in _SKIPS), "")
+    skipped = next((f"test.describe.{word}" for word in path if word in SKIPS), "")
     outer = collector.suite
     suite = Suite(outer, _title(it) if len(it.args) > 1 else None, is_serial="serial" in path, skip_reason=skipped)
     _sites(walk, collector, it.node)
@@ -171,7 +171,7 @@ def _describe(walk: Walk, collector: Collector, path: tuple[str, ...], it: Call)
 def _declare(walk: Walk, collector: Collector, api: TestApi, it: Call) -> None:
     if len(collector.tests) >= MAX_TESTS:
         raise TooComplexError(it.node, f"the file declares more than {MAX_TESTS:,} tests")
-    skipped = f"test.{api.path[0]}" if api.path and api.path[0] in _SKIPS else ""
+    skipped = f"test.{api.path[0]}" if api.path and api.path[0] in SKIPS else ""
     if sites := _sites(walk, collector, it.node):
         sources = tuple(walk.reached)
         collector.tests.append(
@@ -220,6 +220,3 @@ def overridden(fixtures: dict[str, Fixture], given: Obj, node: Node, sources: tu
             entry = next(entries, node)
             result[name] = Fixture(name, value, entry, (entry, *sources), auto, parent)
     return result
-
-
-_FIXTURE_OPTIONS = {"auto", "option", "scope", "timeout", "box", "title"}

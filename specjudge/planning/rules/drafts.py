@@ -4,23 +4,15 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from itertools import chain, count
 from typing import Any, Literal
 
 from specjudge.domain.plan import Clause, Gap, Nature, Phase, PlanItem, Step, Variable
 from specjudge.domain.record import Record
 from specjudge.domain.vocabulary import Action, Expectation, Pattern, Text, as_text, placeholder
-from specjudge.planning.rules import wording
-from specjudge.planning.rules.values import (
-    BASE_URL,
-    Capture,
-    Derived,
-    Generated,
-    Regex,
-    Template,
-    Unknown,
-    Value,
-    is_primitive,
-)
+from specjudge.planning.rules import english
+from specjudge.planning.rules.inference import is_primitive
+from specjudge.planning.rules.values import BASE_URL, Capture, Derived, Generated, Regex, Template, Unknown, Value
 from specjudge.specs.constants import PROJECT
 from specjudge.specs.syntax import Node
 
@@ -58,10 +50,14 @@ class Draft:
     variables: tuple[str, ...] = ()
 
     @property
+    def is_setup(self) -> bool:
+        return self.kind == "gap" and self.nature == "setup"
+
+    @property
     def uses_page(self) -> bool:
         if self.kind == "gap":
             return self.nature in ("act", "script")
-        return self.kind == "step" or bool(self.expectation and wording.is_seen_in_browser(self.expectation))
+        return self.kind == "step" or bool(self.expectation and english.is_seen_in_browser(self.expectation))
 
 
 class Names:
@@ -81,7 +77,8 @@ class Names:
     def of(self, value: Value) -> str:
         if value not in self._names:
             label = _label(value)
-            name = next(n for n in (label, *(f"{label} {i}" for i in range(2, len(self._names) + 3))) if self._free(n))
+            numbered = (f"{label} {number}" for number in count(2))
+            name = next(name for name in chain([label], numbered) if name not in self.variables)
             self._names[value] = name
             self.variables[name] = self._variable(value)
             if self.variables[name].kind == "unknown" and not (isinstance(value, Unknown) and value.explained):
@@ -122,9 +119,6 @@ class Names:
         if isinstance(value, Regex):
             return Pattern(source=self.string(value.source), flags=value.flags)
         return self.string(value, url=url)
-
-    def _free(self, name: str) -> bool:
-        return name not in self.variables
 
     def _variable(self, value: Value) -> Variable:
         if isinstance(value, Capture):
@@ -177,11 +171,11 @@ def finish(drafts: list[Draft]) -> tuple[PlanItem, ...]:
             "repeats": draft.repeats,
         }
         if draft.action:
-            items.append(Step(**common, text=wording.of_action(draft.action), action=draft.action))
+            items.append(Step(**common, text=english.of_action(draft.action), action=draft.action))
         elif draft.kind == "gap":
             items.append(Gap(**common, text=source, nature=draft.nature, reason=draft.reason))
         else:
             said = draft.expectation
-            text = (said and wording.of_expectation(said)) or source
+            text = (said and english.of_expectation(said)) or source
             items.append(Clause(**common, text=text, expectation=said, literals=draft.literals, soft=draft.soft))
     return tuple(items)

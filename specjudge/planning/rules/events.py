@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from specjudge.domain.vocabulary import Action, Options, Text, literal_pattern
 from specjudge.planning.rules import actions, calls, options, unread
 from specjudge.planning.rules.drafts import Draft
+from specjudge.planning.rules.inference import concatenate, derive, is_text
 from specjudge.planning.rules.options import UntypedError
 from specjudge.planning.rules.values import (
     UNDEFINED,
@@ -22,9 +23,6 @@ from specjudge.planning.rules.values import (
     Unknown,
     Value,
     Watch,
-    concatenate,
-    derive,
-    is_text,
 )
 from specjudge.specs.syntax import Node
 
@@ -80,8 +78,7 @@ def _put_waits_last(walk: Walk, start: int, node: Node) -> None:
     # A helper's wait may be meant for a later element's action, or for one of its own.
     for draft in drafts[: acts[0]] if acts else ():
         if draft.action and draft.action.kind in ("await_watched", "wait_url", "switch_tab") and draft not in waits:
-            walk.gap("value", "these run side by side, so a wait may end only after a later step", node)
-            walk.drafts.insert(start, walk.drafts.pop())
+            walk.gap_before(start, "these run side by side, so a wait may end only after a later step", node)
             draft.optional = True
 
 
@@ -132,7 +129,7 @@ def _conditions(walk: Walk, predicate: Function) -> tuple[Value, Options]:
         body = body.first.first.bare
     if not (parameter := re.match(r"\(?\s*(\w+)", parameters.text)):
         raise refusal
-    walk.reached[predicate.node] = None
+    walk.reach(predicate.node)
 
     def asked(node: Node) -> str:
         return re.sub(rf"^{parameter[1]}(\.request\(\))?", "", re.sub(r"\s", "", node.text))

@@ -7,22 +7,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from specjudge.planning.rules import bindings, calls, classes, events, operators
-from specjudge.planning.rules.values import (
-    ITEMS,
-    OPEN,
-    UNDEFINED,
-    Array,
-    Function,
-    Obj,
-    Regex,
-    Scope,
-    Unknown,
-    Value,
-    concatenate,
-    derive,
-    is_nullish,
-    is_primitive,
-)
+from specjudge.planning.rules.inference import concatenate, derive, has_spread, is_nullish, is_primitive
+from specjudge.planning.rules.values import ITEMS, OPEN, UNDEFINED, Array, Function, Obj, Regex, Scope, Unknown, Value
 from specjudge.specs.syntax import FUNCTIONS, WRAPPERS, Node, number_value, string_value, template_parts, unescape
 
 if TYPE_CHECKING:
@@ -56,7 +42,7 @@ def _regex(walk: Walk, node: Node, scope: Scope) -> Value:
 def _array(walk: Walk, node: Node, scope: Scope) -> Value:
     items = calls.spread_out(walk, node, scope)
     array = Array(items)
-    if any(isinstance(item, Unknown) and item.path == "..." for item in items):
+    if has_spread(items):
         array.fields[ITEMS] = None
     return array
 

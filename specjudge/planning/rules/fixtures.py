@@ -9,6 +9,7 @@ from specjudge.domain.check import Use
 from specjudge.planning.rules import seeding
 from specjudge.planning.rules.declarations import Declaration, overridden
 from specjudge.planning.rules.drafts import head_of
+from specjudge.planning.rules.inference import either, is_nullish, known_fields
 from specjudge.planning.rules.values import (
     BASE_URL,
     OPEN,
@@ -22,9 +23,6 @@ from specjudge.planning.rules.values import (
     Page,
     Unknown,
     Value,
-    either,
-    is_nullish,
-    known_fields,
 )
 from specjudge.planning.rules.walk import Walk
 from specjudge.specs.constants import PROJECT
@@ -63,19 +61,15 @@ class Fixtures:
         self._values: dict[Fixture, Value] = {}
         self._order: dict[Fixture, None] = {}
         self._built_in: dict[str, Value] = {}
-        self._use = Use(**playwright.model_dump(include={"viewport", *_TEXT_OPTIONS.values()}))
+        self.use = Use(**playwright.model_dump(include={"viewport", *_TEXT_OPTIONS.values()}))
         if test.api.unread:
             walk.gap("setup", "this test has fixtures that can't be read", test.api.unread)
         for entry in test.registered("use"):
-            walk.reached.update(dict.fromkeys((entry.node, *entry.sources)))
+            walk.reach(entry.node, *entry.sources)
             if entry.condition or not isinstance(entry.value, Obj) or entry.value.is_open:
                 walk.gap("setup", "what test.use sets can't be worked out from the source", entry.node)
             if isinstance(entry.value, Obj) and not entry.condition:
                 self._defined = overridden(self._defined, entry.value, entry.node, ())
-
-    @property
-    def use(self) -> Use:
-        return self._use
 
     @property
     def has_browser(self) -> bool:
@@ -126,7 +120,7 @@ class Fixtures:
         walk = self._walk
         while remaining and not isinstance(remaining[0].value, Function):
             fixture = remaining.pop(0)
-            walk.reached.update(dict.fromkeys(fixture.sources))
+            walk.reach(*fixture.sources)
             path = fixture.value.path if isinstance(fixture.value, Unknown) else ""
             if path and not path.startswith("process.env.") and fixture.name not in _OPTIONS:
                 walk.gap("setup", f"the {fixture.name} fixture can't be read", fixture.node)
@@ -170,9 +164,8 @@ class Fixtures:
         seeding.fold(walk, start, fixture.node, "", f"the {fixture.name} fixture works outside the page")
         if all(draft.kind != "gap" for draft in walk.drafts[start:]):
             reason = f"the {fixture.name} fixture does more than construct a value; its steps are listed"
-            walk.gap("value", reason, fixture.node, head_of(fixture.node))
-            walk.drafts.insert(start, walk.drafts.pop())
-        return any(draft.kind == "gap" and draft.nature == "setup" for draft in walk.drafts[start:])
+            walk.gap_before(start, reason, fixture.node, head_of(fixture.node))
+        return walk.has_setup(start)
 
     def _keep(self, fixture: Fixture, value: Value, *, explained: bool) -> None:
         self._values[fixture] = value
@@ -180,7 +173,7 @@ class Fixtures:
         if name not in _OPTIONS or self._defined.get(name) is not fixture:
             return
         if (update := self._carried(name, value)) is not None and not explained:
-            self._use = self._use.model_copy(update=update)
+            self.use = self.use.model_copy(update=update)
         elif name == "storageState" and not explained:
             self._walk.gap("setup", "this storageState is no file that the source names", fixture.node)
         elif not explained:

@@ -7,18 +7,8 @@ from typing import TYPE_CHECKING
 
 from specjudge.planning.rules import bindings, classes, loops, seeding, statements, unread
 from specjudge.planning.rules.extents import Extent, TooComplexError
-from specjudge.planning.rules.values import (
-    UNDEFINED,
-    Array,
-    Function,
-    Obj,
-    Scope,
-    Unknown,
-    Value,
-    derive,
-    either,
-    within,
-)
+from specjudge.planning.rules.inference import derive, either, has_spread
+from specjudge.planning.rules.values import UNDEFINED, Array, Function, Obj, Scope, Unknown, Value, within
 from specjudge.specs.syntax import Node
 
 if TYPE_CHECKING:
@@ -33,7 +23,7 @@ _PLAYWRIGHT_CALL = re.compile(
 def invoke(walk: Walk, function: Function, args: list[Value], site: Node) -> Value:
     node = function.node
     if walk.collector is None or function.name:
-        walk.reached[node] = None
+        walk.reach(node)
     if _refuses(walk, function, args, site):
         return Unknown(site.text, "page", explained=True)
     scope = walk.scope_in(function.scope, is_function=True)
@@ -76,12 +66,11 @@ def call_helper(walk: Walk, function: Function, args: list[Value], site: Node) -
 
 def _refuses(walk: Walk, function: Function, args: list[Value], site: Node) -> bool:
     frames = walk.frames
+    is_inside_itself = any(frame.function and frame.function.node is function.node for frame in frames)
+    is_wrapper = any(isinstance(value, Function) for value in args)  # which may be used inside its own callback
     if len(frames) >= MAX_DEPTH:
         reason, may_assert = f"calls go more than {MAX_DEPTH} deep here", True
-    elif any(frame.function and frame.function.node is function.node for frame in frames) and not any(
-        isinstance(value, Function)
-        for value in args  # a wrapper that is used inside its own callback
-    ):
+    elif is_inside_itself and not is_wrapper:
         reason, may_assert = "the function calls itself", _may_assert(function)
     else:
         return False
@@ -113,10 +102,10 @@ def _bind_parameters(walk: Walk, node: Node, args: list[Value], scope: Scope) ->
         pattern = parameter["pattern"]
         if pattern.type == "rest_pattern":
             rest = args[index:]
-            bindings.bind(walk, pattern.first, Array(None if _has_spread(rest) else rest), scope, parameter)
+            bindings.bind(walk, pattern.first, Array(None if has_spread(rest) else rest), scope, parameter)
         elif pattern.type != "this":
             value = args[index] if index < len(args) else UNDEFINED
-            if _has_spread(args[: index + 1]):
+            if has_spread(args[: index + 1]):
                 value = derive(pattern.text, *args)
             elif default := parameter.get("value"):
                 value = bindings.or_default(walk, value, default, scope)
@@ -125,11 +114,6 @@ def _bind_parameters(walk: Walk, node: Node, args: list[Value], scope: Scope) ->
             else:
                 bindings.bind(walk, pattern, value, scope, parameter)
             index += 1
-
-
-def _has_spread(args: list[Value]) -> bool:
-    """Whether a list of unknown length was spread into the arguments."""
-    return any(isinstance(value, Unknown) and value.path == "..." for value in args)
 
 
 def _check_decorators(walk: Walk, method: Node) -> None:

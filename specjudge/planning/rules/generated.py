@@ -26,9 +26,8 @@ def make(walk: Walk, path: str, it: Call) -> Value:
         return _new(walk, it, "digits", len(size.path.split()[-1]) - 1)
     if _SIZED.fullmatch(path) and (type(size) is int or (size is UNDEFINED and path.startswith("nanoid"))):
         length = size if isinstance(size, int) else 21
-        return (
-            _new(walk, it, "digits" if path.endswith(".numeric") else "letters", length) if 4 <= length <= 64 else None
-        )
+        kind: GeneratedKind = "digits" if path.endswith(".numeric") else "letters"
+        return _new(walk, it, kind, length) if 4 <= length <= 64 else None
     if it.args:
         return None
     if path in ("Date.now", "Date.today.getTime", "Date.today.valueOf"):

@@ -8,19 +8,9 @@ from typing import TYPE_CHECKING, Any
 from specjudge.domain.vocabulary import Locator, Part, PartKind
 from specjudge.planning.rules import actions, options
 from specjudge.planning.rules.drafts import Names, shorten
+from specjudge.planning.rules.inference import derive, is_text, is_vague
 from specjudge.planning.rules.options import UntypedError
-from specjudge.planning.rules.values import (
-    Call,
-    Link,
-    Loc,
-    Obj,
-    Regex,
-    Unknown,
-    Value,
-    derive,
-    is_text,
-    is_vague,
-)
+from specjudge.planning.rules.values import Call, Link, Loc, Obj, Regex, Unknown, Value
 
 if TYPE_CHECKING:
     from specjudge.planning.rules.walk import Walk

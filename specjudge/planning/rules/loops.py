@@ -8,18 +8,8 @@ from typing import TYPE_CHECKING
 
 from specjudge.planning.rules import bindings
 from specjudge.planning.rules.extents import Extent, Leave, TooComplexError
-from specjudge.planning.rules.values import (
-    Array,
-    Link,
-    Loc,
-    Obj,
-    Scope,
-    Unknown,
-    Value,
-    derive,
-    is_number,
-    truth,
-)
+from specjudge.planning.rules.inference import derive, is_number, truth
+from specjudge.planning.rules.values import Array, Link, Loc, Obj, Scope, Unknown, Value
 from specjudge.specs.syntax import Node
 
 if TYPE_CHECKING:
@@ -63,7 +53,7 @@ def for_each(walk: Walk, node: Node, scope: Scope) -> Leave | None:
     elif isinstance(collection, Obj) and not collection.is_open:
         items = keys_of(collection)
     if walk.collector:
-        walk.reached[node["right"]] = None
+        walk.reach(node["right"])
 
     def turn(item: Value) -> Leave | None:
         inner = walk.scope_in(scope)

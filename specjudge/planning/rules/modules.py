@@ -12,6 +12,7 @@ from specjudge.domain.errors import UsageError
 from specjudge.planning.rules import bindings, statements
 from specjudge.planning.rules.declarations import Collector
 from specjudge.planning.rules.extents import TooComplexError
+from specjudge.planning.rules.inference import derive, unknown_code
 from specjudge.planning.rules.values import (
     OPEN,
     UNDEFINED,
@@ -26,9 +27,7 @@ from specjudge.planning.rules.values import (
     TestApi,
     Unknown,
     Value,
-    derive,
     holds_code,
-    unknown_code,
 )
 from specjudge.specs.constants import PROJECT
 from specjudge.specs.imports import Sources
@@ -157,9 +156,8 @@ class Modules:
             return self.imported(walk, value, seen)
         if isinstance(local, str) and local in module.scope.fields:
             origins = (module.scope.origins or {}).get(local, ())
-            is_variable = bool(origins) and origins[0].text.startswith(("let ", "var "))
             is_data = isinstance(value, Array) or (isinstance(value, Obj) and not holds_code(value))
-            if (is_variable and self.changes(module.file, local, fields_only=False)) or (
+            if (module.scope.is_variable(local) and self.changes(module.file, local, fields_only=False)) or (
                 is_data and self.changes(module.file, local, fields_only=True)
             ):
                 value = derive(name, value)  # the module's own functions change it
@@ -185,11 +183,10 @@ class Modules:
     def _from_package(self, wanted: Imported) -> Value:
         package, name = wanted.specifier.removeprefix("node:"), wanted.name
         if package in _PLAYWRIGHT:
-            known: dict[str, Value] = {"test": TestApi(), "expect": ExpectApi(), "request": Handle("request")}
-            known |= {
-                "default": TestApi(),
-                **{n: self._named(f"playwright.{n}") for n in ("mergeTests", "mergeExpects")},
-            }
+            known: dict[str, Value] = {
+                "test": TestApi(), "default": TestApi(), "expect": ExpectApi(), "request": Handle("request"),
+                **{merge: self._named(f"playwright.{merge}") for merge in ("mergeTests", "mergeExpects")},
+            }  # fmt: skip
             return Obj({**known, OPEN: True}) if name == "*" else known.get(name) or self._named(f"playwright.{name}")
         if name == "expect":
             return ExpectApi()

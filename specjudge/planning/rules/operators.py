@@ -10,6 +10,17 @@ from typing import TYPE_CHECKING, Any
 
 from specjudge.planning.rules import bindings
 from specjudge.planning.rules.extents import Extent
+from specjudge.planning.rules.inference import (
+    concatenate,
+    derive,
+    either,
+    is_nullish,
+    is_number,
+    is_primitive,
+    is_text,
+    is_vague,
+    truth,
+)
 from specjudge.planning.rules.values import (
     BASE_URL,
     UNDEFINED,
@@ -21,15 +32,6 @@ from specjudge.planning.rules.values import (
     Template,
     Unknown,
     Value,
-    concatenate,
-    derive,
-    either,
-    is_nullish,
-    is_number,
-    is_primitive,
-    is_text,
-    is_vague,
-    truth,
 )
 from specjudge.specs.syntax import Node
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from specjudge.domain.vocabulary import Options
 from specjudge.planning.rules.drafts import Names
-from specjudge.planning.rules.values import Array, Regex, Unknown, Value, is_number, is_text, known_fields
+from specjudge.planning.rules.inference import is_number, is_text, known_fields
+from specjudge.planning.rules.values import Array, Regex, Unknown, Value
 
 _TEXTS = frozenset({"name", "description", "hasText", "hasNotText", "label", "value"})
 _NUMBERS = frozenset({"timeout", "delay", "clickCount", "level", "ratio", "index"})

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from specjudge.domain.vocabulary import Action, ActionKind, Text
 from specjudge.planning.rules import actions, declarations, events, locators, options, routes, unread
+from specjudge.planning.rules.inference import is_number, is_text, known_fields
 from specjudge.planning.rules.options import UntypedError
 from specjudge.planning.rules.values import (
     UNDEFINED,
@@ -19,9 +20,6 @@ from specjudge.planning.rules.values import (
     Regex,
     Unknown,
     Value,
-    is_number,
-    is_text,
-    known_fields,
 )
 
 if TYPE_CHECKING:
@@ -62,9 +60,7 @@ def _take(walk: Walk, action: Action | Value, it: Call) -> Value:
     if not isinstance(action, Action):
         return action
     walk.needs_await(it.node)
-    start = len(walk.drafts)
-    walk.step(action, it.node)
-    unread.mark_if_held(walk, it.node, start)
+    actions.take(walk, action, it)
     return Unknown(it.node.text)
 
 
@@ -129,9 +125,7 @@ def _shared(walk: Walk, owner: Page | Handle, it: Call) -> Value:
         walk.needs_await(it.node)
         return actions.script(walk, it)
     if it.name in _LOOKS or it.name in _FINDS:
-        result = actions.look(walk, it)
-        result.origin = "page" if it.name in _FINDS else "value"
-        return result
+        return actions.look(walk, it, "page" if it.name in _FINDS else "value")
     match it.name:
         case "route" | "routeFromHAR" | "routeWebSocket":
             return routes.install(walk, it)
@@ -178,7 +172,7 @@ def call_handle(walk: Walk, handle: Handle, it: Call) -> Value:
             case "request":
                 return _request(walk, it)
             case "info":
-                is_modifier = it.name in ("skip", "fixme", "fail")
+                is_modifier = it.name in declarations.SKIPS
                 return declarations.modify(walk, it.name, it) if is_modifier else Unknown(it.node.text, path="info")
             case "route" | "dialog":
                 handle.calls.append((it.name, it.args))

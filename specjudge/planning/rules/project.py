@@ -1,61 +1,25 @@
 """A project's spec files to checks with plans."""
 
 import gc
-import json
 import multiprocessing
 import os
-import posixpath
-import re
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from functools import partial
 
-from specjudge.config import Config, read_text
-from specjudge.domain.check import Check, Policy
+from specjudge.config import Config
 from specjudge.domain.errors import UsageError
-from specjudge.domain.plan import Planned
-from specjudge.domain.record import digest
-from specjudge.planning.rules.compiler import compile_test
-from specjudge.planning.rules.declarations import Collector, Declaration
-from specjudge.planning.rules.drafts import Remark
 from specjudge.planning.rules.extents import TooComplexError
 from specjudge.planning.rules.modules import Modules
-from specjudge.planning.rules.values import TestApi, Unknown
+from specjudge.planning.rules.spec_file import Project, SpecFile
 from specjudge.planning.rules.walk import Walk
-from specjudge.specs import annotations as names
-from specjudge.specs.annotations import Annotated, Annotations, may_hold_annotations
-from specjudge.specs.discovery import find_specs, is_for_another_runner
-from specjudge.specs.globs import covers
+from specjudge.specs.discovery import find_specs
 from specjudge.specs.imports import Sources
 from specjudge.specs.playwright_config import PlaywrightConfig, read_playwright_config
-from specjudge.specs.syntax import FUNCTIONS, Node, SourceFile, unescape
 
 _FILES_FOR_A_PROCESS = 40
-_DECLARES = re.compile(r"(\w*[tT]est|it|describe)(\.(describe|only|skip|fixme|fail|serial|parallel))*")
-_TEST_LINE = re.compile(rb"""^[ \t]*(?:test|it)(?:\.only)?\(\s*(["'`])(.*?)\1""", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What was seen of a check besides its plan."""
-
-    has_scenario: bool
-    has_policy: bool
-    annotate_at: int | None  # the line above which its policy would stand, if it starts one
-    remarks: list[Remark]
-
-
-@dataclass
-class Project:
-    playwright: PlaywrightConfig
-    planned: list[Planned] = field(default_factory=list)
-    unannotated: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    readings: dict[str, Reading] = field(default_factory=dict)  # by the check's id
 
 
 def read_project(config: Config, *, lenient: bool = False) -> Project:
@@ -75,7 +39,7 @@ def read_project(config: Config, *, lenient: bool = False) -> Project:
         project.planned += part.planned
         project.unannotated += part.unannotated
         project.notes += [note for note in part.notes if note not in project.notes]
-        project.readings |= part.readings
+        project.as_written |= part.as_written
     problems = {path: found for _, of_part in parts for path, found in of_part.items()}
     if listed := [problem for path in paths for problem in problems[path]]:
         raise UsageError("\n".join(listed))
@@ -91,7 +55,7 @@ def _read_files(
     project, modules = Project(playwright), Modules(Sources(config.root), Walk)
     problems: dict[str, list[str]] = {path: [] for path in paths}
     for path in paths:
-        spec = _Spec(path, config, project, modules, lenient=lenient)
+        spec = SpecFile(path, config, project, modules, lenient=lenient)
         try:
             with _collecting_once():
                 spec.read()
@@ -120,140 +84,3 @@ def _refusal(path: str, error: Exception) -> str:
         return str(error)
     where, why = (error.node.where, error) if isinstance(error, TooComplexError) else (path, "it is nested too deeply")
     return f"{where}: the file can't be read: {why}. Simplify it, or leave it out of `specs`."
-
-
-class _Spec:
-    def __init__(self, path: str, config: Config, project: Project, modules: Modules, *, lenient: bool) -> None:
-        self.path = path
-        self.config = config
-        self.project = project
-        self.modules = modules
-        self.lenient = lenient
-        self.problems: list[tuple[int, str]] = []
-        self.said = self._defaults()
-
-    def _defaults(self) -> dict[str, str]:
-        """What the config says of this file, as annotations. A later block wins over an earlier one."""
-        said: dict[str, str] = {}
-        for block in self.config.defaults:
-            if covers(block.files, self.path):
-                always_run = None if block.always_run is None else str(block.always_run).lower()
-                values = (block.scenario, block.policy, block.page, always_run)
-                keys = (names.SCENARIO, names.POLICY, names.PAGE, names.ALWAYS_RUN)
-                said |= {key: str(value) for key, value in zip(keys, values, strict=True) if value}
-        pages = [name for name, page in self.config.pages.items() if any(covers(p, self.path) for p in page.specs)]
-        return said | ({names.PAGE: pages[0]} if pages else {})
-
-    def read(self) -> None:
-        text = read_text(self.config.root / self.path)
-        is_wanted = self.lenient or names.SCENARIO in self.said
-        file = SourceFile(self.path, text if is_wanted or may_hold_annotations(text) else "")
-        annotations = Annotations(file, self.modules.sources)
-        self.problems = annotations.problems
-        if not annotations.found and is_for_another_runner(text):
-            return
-        if not is_wanted and not annotations.has(names.SCENARIO):
-            self.project.unannotated.append(self.path)
-            return
-        misspelt = {line for line, _ in annotations.problems}
-        try:
-            collector = self.modules.run(file, is_spec=True).collector
-            tests = sorted([*collector.tests, *_swallowed(collector)], key=lambda test: test.sites[-1].line)
-            annotations.place(lambda call: call in collector.sites or _looks_declared(call), _header_end(collector))
-            self.said |= annotations.of_file.values
-            if not tests:
-                self.project.notes.append(f"{self.path}:1: no test was found in this file.")
-            for test, identity in zip(tests, _identities(self.path, tests), strict=True):
-                self._add(test, identity, annotations, misspelt)
-        finally:
-            self.modules.release(file)
-
-    def _add(self, test: Declaration, identity: str, annotations: Annotations, misspelt: set[int]) -> None:
-        said, fixtures = dict(self.said), dict(annotations.of_file.fixtures)
-        for site in test.sites:
-            nearer = annotations.of_call.get(site, Annotated())
-            said |= nearer.values
-            fixtures |= nearer.fixtures
-        site = test.sites[-1]
-        is_reported = any(outer.line - 1 in misspelt for outer in test.sites)
-        if names.POLICY not in said and not self.lenient and not is_reported:
-            fix = f"Put `// {names.POLICY}: readonly`, or another policy, above it or above its describe."
-            self.problems.append((site.line, f"the test has no policy. {fix}"))
-        playwright = self.project.playwright
-        urls = (self.config.base_url, playwright.base_url, *(page.base_url for page in self.config.pages.values()))
-        compiled = compile_test(test, self.modules, playwright, (*filter(None, urls), *self.config.allowed_origins))
-        suites = test.suite.outermost_first()
-        titles = [suite.title for suite in suites]
-        serial = next((index for index, suite in enumerate(suites) if suite.is_serial), None)
-        skip_reason = names.LIVE_SKIP if said.get(names.LIVE_SKIP) == "true" else compiled.skip_reason
-        texts = [part for source in compiled.plan.sources for part in (source.file, source.text)]
-        effective = json.dumps([said, fixtures, skip_reason], sort_keys=True)
-        check = Check(
-            id=identity,
-            page=said.get(names.PAGE) or posixpath.basename(self.path).split(".")[0],
-            scenario=said.get(names.SCENARIO, ""),
-            title=test.title,
-            suite=tuple(title for title in titles if title is not None),
-            file=self.path,
-            line=site.line,
-            policy=Policy(said.get(names.POLICY, Policy.SKIP)),
-            skip_reason=skip_reason,
-            always_run=said.get(names.ALWAYS_RUN) == "true",
-            fixtures=fixtures,
-            serial="" if serial is None else " › ".join([self.path, *filter(None, titles[: serial + 1])]),
-            use=compiled.use,
-            source_hash=digest(test.title, effective, compiled.use.model_dump_json(), *texts),
-        )
-        starts_line = not site.file.data[: site.start].rpartition(b"\n")[2].strip()
-        annotate_at = site.line if starts_line and site.holder.type == "expression_statement" else None
-        self.project.planned.append(Planned(check=check, plan=compiled.plan))
-        reading = Reading(names.SCENARIO in said, names.POLICY in said, annotate_at, compiled.remarks)
-        self.project.readings[identity] = reading
-
-
-def _header_end(collector: Collector) -> int:
-    """Where the first top-level statement that declares a test starts."""
-    starts = [site.start for site in collector.sites]
-    root = collector.file.root
-    first = min(starts, default=root.end)
-    return next((node.start for node in root.children if node.start <= first < node.end), len(collector.file.data))
-
-
-def _looks_declared(call: Node) -> bool:
-    """A declaration in code that never runs may keep its annotations."""
-    arguments = call["arguments"].children
-    is_named = _DECLARES.fullmatch(call["function"].text) is not None
-    return is_named and len(arguments) > 1 and arguments[-1].type in FUNCTIONS
-
-
-def _swallowed(collector: Collector) -> list[Declaration]:
-    """Tests that a syntax error hides from the walk. They are listed all the same, with nothing but a gap."""
-    file, found = collector.file, []
-    lines = {site.line for site in collector.sites}
-    for match in _TEST_LINE.finditer(file.data) if file.errors else ():
-        start = match.end() - len(match[0].lstrip())
-        node = file.at(start)
-        if node is not None and node.line not in lines and node.start == start:
-            node = next((outer for outer in node.ancestors() if outer.start == start and _is_call(outer)), node)
-            title = unescape(match[2].decode(errors="replace"))
-            found.append(Declaration(title, collector.root, TestApi(), Unknown(title), node, (node,)))
-            collector.sites.add(node)
-    return found
-
-
-def _is_call(node: Node) -> bool:
-    return node.type == "call_expression"
-
-
-def _identities(path: str, tests: list[Declaration]) -> list[str]:
-    """Tests with one title are told apart by their text, so that swapping them changes nothing."""
-    titled = [(*(suite.title or "" for suite in test.suite.outermost_first()), test.title) for test in tests]
-    repeated = Counter(titled)
-    seen: Counter[str] = Counter()
-    identities = []
-    for test, titles in zip(tests, titled, strict=True):
-        key = digest(path, *titles, test.sites[-1].text if repeated[titles] > 1 else "")
-        seen[key] += 1
-        slug = "-".join(re.findall("[a-z0-9]+", test.title.lower()))[:40].strip("-") or "test"
-        identities.append(f"{slug}-{digest(key, str(seen[key]))[:10]}")
-    return identities

@@ -22,7 +22,7 @@ def excuses(walk: Walk, node: Node, helper: str = "") -> bool:
     if walk.test and walk.test.contains(node):
         return False
     helpers = " ".join([*(frame.function.name for frame in walk.frames[1:] if frame.function), helper]).strip()
-    if _CHECKS.search(helpers) or not any(draft.kind == "gap" and draft.nature == "setup" for draft in walk.drafts):
+    if _CHECKS.search(helpers) or not walk.has_setup():
         return False
     if walk.phase == "before" or _SETS_UP.search(helpers):
         return True
@@ -33,7 +33,7 @@ def excuses(walk: Walk, node: Node, helper: str = "") -> bool:
 def fold(walk: Walk, start: int, site: Node, helper: str, reason: str) -> None:
     """Work that is all outside the page reads better as one gap."""
     drafts = walk.drafts[start:]
-    if any(draft.uses_page for draft in drafts) or not any(d.kind == "gap" and d.nature == "setup" for d in drafts):
+    if any(draft.uses_page for draft in drafts) or not walk.has_setup(start):
         return
     clauses = [draft.node for draft in drafts if draft.kind == "clause"]
     if all(node.type == "throw_statement" and excuses(walk, node, helper) for node in clauses):

@@ -8,17 +8,8 @@ from typing import TYPE_CHECKING, Literal
 from specjudge.planning.rules import assertions, bindings, classes, loops, modules, operators, unread
 from specjudge.planning.rules.drafts import head_of
 from specjudge.planning.rules.extents import Extent, Leave
-from specjudge.planning.rules.values import (
-    UNDEFINED,
-    Assertion,
-    Function,
-    Obj,
-    Scope,
-    Unknown,
-    Value,
-    is_number,
-    truth,
-)
+from specjudge.planning.rules.inference import is_number, truth
+from specjudge.planning.rules.values import UNDEFINED, Assertion, Function, Obj, Scope, Unknown, Value
 from specjudge.specs.syntax import MalformedError, Node
 
 if TYPE_CHECKING:
@@ -204,7 +195,7 @@ def _leave(walk: Walk, kinds: tuple[str, ...]) -> Extent | None:
 def _throw(walk: Walk, node: Node, scope: Scope) -> Leave:
     start = len(walk.drafts)
     walk.evaluate(node.first, scope)
-    if all(draft.kind != "clause" for draft in walk.drafts[start:]):
+    if not walk.has_clause(start):
         walk.discard(start)  # it only words the error
     assertions.thrown(walk, node)
     return "throw"

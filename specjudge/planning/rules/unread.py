@@ -9,6 +9,7 @@ from specjudge.domain.plan import Nature
 from specjudge.domain.vocabulary import as_text
 from specjudge.planning.rules import loops
 from specjudge.planning.rules.drafts import Draft
+from specjudge.planning.rules.inference import is_number, origin_of
 from specjudge.planning.rules.values import (
     ITEMS,
     UNDEFINED,
@@ -22,8 +23,6 @@ from specjudge.planning.rules.values import (
     Template,
     Unknown,
     Value,
-    is_number,
-    origin_of,
     within,
 )
 from specjudge.specs.syntax import Node
@@ -100,10 +99,9 @@ def mark_if_held(walk: Walk, site: Node, start: int) -> None:
     """A wait that is kept in a variable ends after later statements, not where it stands."""
     is_held = site.holder.type in ("variable_declarator", "assignment_expression")
     if is_held and any(map(is_wait, walk.drafts[start:])):
-        walk.gap("value", "this runs alongside the statements after it, and may end only after them", site)
+        walk.gap_before(start, "this runs alongside the statements after it, and may end only after them", site)
         for draft in walk.drafts[start:]:
             draft.optional |= is_wait(draft)
-        walk.drafts.insert(start, walk.drafts.pop())
 
 
 def literals_in(values: list[Value], depth: int = 4) -> tuple[str, ...]:

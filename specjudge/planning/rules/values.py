@@ -8,10 +8,10 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeGuard
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from specjudge.domain.plan import GeneratedKind
-from specjudge.domain.vocabulary import PartKind, Reading, as_text
+from specjudge.domain.vocabulary import PartKind, Reading
 from specjudge.specs.syntax import Node
 
 if TYPE_CHECKING:
@@ -21,7 +21,6 @@ Value: TypeAlias = object
 # page: may be the page, or a part of it. outside: came from an API or a database. value: plain data.
 Origin = Literal["value", "page", "outside"]
 
-MAX_TEXT = 100_000
 MAX_ITEMS = 5_000
 OPEN = "\0open"  # the key that marks an object as having more fields than are known
 ITEMS = "\0items"
@@ -56,6 +55,11 @@ class Scope(Store):
         self.is_function = is_function
         # Only for variables that tests share: each one's declaration, then the source that its value came from.
         self.origins: dict[str, tuple[Node, ...]] | None = {} if shared else None
+
+    def is_variable(self, name: str) -> bool:
+        """Whether a shared name was declared with `let` or `var`."""
+        origins = (self.origins or {}).get(name, ())
+        return bool(origins) and origins[0].text.startswith(("let ", "var "))
 
     def owner(self, name: str) -> Scope | None:
         scope: Scope | None = self
@@ -276,57 +280,7 @@ class Call:
 
 
 BASE_URL = Unknown("baseURL", path="baseURL")
-_OF_THE_PAGE = (Page, Loc, Handle)
-_PRIMITIVE = (str, int, float, type(None), _Undefined)
-_VAGUE = (Unknown, Capture, Derived, Generated, Template)
-
-
-def is_number(value: Value) -> TypeGuard[int | float]:
-    return type(value) in (int, float)
-
-
-def is_nullish(value: Value) -> bool:
-    return value is None or value is UNDEFINED
-
-
-def is_primitive(value: Value) -> bool:
-    return isinstance(value, _PRIMITIVE)
-
-
-def is_vague(value: Value) -> bool:
-    return isinstance(value, _VAGUE)
-
-
-def is_text(value: Value) -> bool:
-    """Whether it can stand where Playwright takes a string."""
-    if isinstance(value, Capture):
-        return value.reading in ("text", "inner_text", "value", "attribute", "url", "title")
-    return isinstance(value, str | Template | Unknown | Generated)
-
-
-def truth(value: Value) -> bool | None:
-    if isinstance(value, Template):
-        return True if any(isinstance(part, str | Generated) for part in value.parts) else None
-    if isinstance(value, Unknown | Capture | Derived):
-        return True if value is BASE_URL else None
-    return False if is_nullish(value) else bool(value)
-
-
-def concatenate(values: Sequence[Value], label: str) -> Value:
-    parts: list[Value] = []
-    for value in values:
-        for part in value.parts if isinstance(value, Template) else [value]:
-            if not is_primitive(part):
-                parts.append(part if is_vague(part) else Unknown(label))
-            elif parts and isinstance(parts[-1], str):
-                parts[-1] += as_text(part)
-            elif part != "":
-                parts.append(as_text(part))
-    if sum(len(part) if isinstance(part, str) else 100 for part in parts) > MAX_TEXT:
-        return Unknown(label)
-    if len(parts) == 1 and (isinstance(parts[0], str) or parts[0] is BASE_URL):
-        return parts[0]
-    return Template(tuple(parts)) if parts else ""
+SPREAD = "..."  # the `path` of an Unknown that stands for a spread list of unknown length
 
 
 def within(values: Sequence[Value], depth: int = 3) -> list[Value]:
@@ -342,18 +296,6 @@ def within(values: Sequence[Value], depth: int = 3) -> list[Value]:
     return found
 
 
-def origin_of(*values: Value) -> Origin:
-    origin: Origin = "value"
-    for value in within(values, 2):
-        if isinstance(value, Unknown):
-            if value.origin == "page":
-                return "page"
-            origin = "outside" if value.origin == "outside" else origin
-        elif isinstance(value, _OF_THE_PAGE) and not (isinstance(value, Handle) and value.kind in ("request", "info")):
-            return "page"
-    return origin
-
-
 def holds_code(*values: Value) -> bool:
     for value in values:
         if isinstance(value, Obj):
@@ -365,36 +307,3 @@ def holds_code(*values: Value) -> bool:
         elif isinstance(value, Function | Class):
             return True
     return False
-
-
-def unknown_code(label: str) -> Unknown:
-    value = Unknown(label)
-    value.has_code = True
-    return value
-
-
-def derive(label: str, *inputs: Value) -> Unknown:
-    """What is worked out from these values in a way that the rules don't follow."""
-    unknowns = [value for value in inputs if isinstance(value, Unknown)]
-    derived = Unknown(label, origin_of(*inputs), explained=bool(unknowns) and all(u.explained for u in unknowns))
-    derived.has_code = holds_code(*inputs)
-    return derived
-
-
-def either(label: str, *choices: Value) -> Value:
-    first = choices[0]
-    if all(choice is first or (type(choice) is type(first) is str and choice == first) for choice in choices):
-        return first
-    merged = derive(label, *choices)
-    if len(numbers := [choice for choice in choices if is_number(choice)]) == len(choices):
-        merged.longest = max(numbers)
-    return merged
-
-
-def known_fields(value: Value) -> dict[str, Any] | None:
-    """An options argument without its undefined fields, or None if it may have fields that aren't known."""
-    if value is UNDEFINED:
-        return {}
-    if not isinstance(value, Obj) or value.is_open:
-        return None
-    return {name: option for name, option in value.fields.items() if option is not UNDEFINED}

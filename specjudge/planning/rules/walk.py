@@ -11,6 +11,7 @@ from specjudge.domain.vocabulary import Action
 from specjudge.planning.rules import calls, expressions, functions, statements
 from specjudge.planning.rules.drafts import Draft, Names, Remark, RemarkKind, head_of
 from specjudge.planning.rules.extents import Extent, Leave, TooComplexError
+from specjudge.planning.rules.inference import either
 from specjudge.planning.rules.values import (
     ITEMS,
     OPEN,
@@ -24,7 +25,6 @@ from specjudge.planning.rules.values import (
     Unknown,
     Value,
     clock,
-    either,
 )
 from specjudge.specs.syntax import Node
 
@@ -43,22 +43,22 @@ class Walk:
         self.modules: Modules = modules
         self.collector = collector  # set at a module's top level
         self.test = test
-        self.born = next(clock)
+        self.born = next(clock)  # a store that is older is shared with other tests
         self.drafts: list[Draft] = []
         self.names = Names()
         self.remarks: list[Remark] = []
-        self.reached: dict[Node, None] = {}
+        self.reached: dict[Node, None] = {}  # a set that keeps its order
         self.extents: list[Extent] = []
-        self.journal: list[tuple[Store, str, Value]] = []
+        self.journal: list[tuple[Store, str, Value]] = []  # each write, with the value that it replaced
         self.assigned: set[tuple[Store, str]] = set()
         self.volatile: set[tuple[Store, str]] = set()  # written by a listener, which may run at any time
         self.phase: Phase = "body"
-        self.in_shared_hook = False
+        self.in_shared_hook = False  # beforeAll or afterAll
         self.mocked = False
         self.skip_reason = ""
         self.own_urls: tuple[str, ...] = ()
         self.tabs: list[Page] = []
-        self.tab: int | None = 0
+        self.tab: int | None = 0  # None: a branch may have switched it
         self.watches = 0
         self.nesting = 0
         self._effort = 0
@@ -94,9 +94,18 @@ class Walk:
     def frames(self) -> list[Extent]:
         return [extent for extent in self.extents if extent.function]
 
+    def reach(self, *nodes: Node) -> None:
+        """This source is part of the check: it is shown with it, and an edit to it changes its hash."""
+        self.reached.update(dict.fromkeys(nodes))
+
     def gap(self, nature: Nature, reason: str, node: Node, source: str = "") -> Draft:
         self.names.unexplained.clear()
         return self.add(Draft("gap", node, nature=nature, reason=reason, source=source))
+
+    def gap_before(self, start: int, reason: str, node: Node, source: str = "") -> None:
+        """A gap in front of the drafts from `start` on, which turned out to need the agent."""
+        self.gap("value", reason, node, source)
+        self.drafts.insert(start, self.drafts.pop())
 
     def step(self, action: Action, node: Node) -> Draft:
         return self.add(Draft("step", node, action=action))
@@ -121,6 +130,12 @@ class Walk:
                 self.gap("value", "this depends on something that can't be worked out from the source", draft.node)
         self.drafts.append(draft)
         return draft
+
+    def has_clause(self, start: int) -> bool:
+        return any(draft.kind == "clause" for draft in self.drafts[start:])
+
+    def has_setup(self, start: int = 0) -> bool:
+        return any(draft.is_setup for draft in self.drafts[start:])
 
     def discard(self, start: int) -> None:
         for draft in self.drafts[start:]:
@@ -171,11 +186,15 @@ class Walk:
         if extent.doubted_from is None:
             extent.doubted_from = len(self.journal)
 
-    def _forget(self, start: int) -> None:
+    def _values_before(self, start: int) -> dict[tuple[Store, str], Value]:
+        """What each field held before it was first written to after this place in the journal."""
         before: dict[tuple[Store, str], Value] = {}
         for store, key, old in self.journal[start:]:
             before.setdefault((store, key), old)
-        for (store, key), old in before.items():
+        return before
+
+    def _forget(self, start: int) -> None:
+        for (store, key), old in self._values_before(start).items():
             merged = either(key, UNDEFINED if old is _ABSENT else old, store.fields[key])
             if merged is not old:
                 self.write(store, key, None if key == ITEMS else merged)
@@ -197,7 +216,9 @@ class Walk:
     def maybe(self, node: Node, reason: str, run: Callable[[], T], *, repeats: bool = False) -> T:
         """Part of an expression that may not run."""
         if repeats:
-            return self.repeatedly(lambda: Extent("block", node, True, True), reason, run, if_used=True)
+            return self.repeatedly(
+                lambda: Extent("block", node, optional=True, repeats=True), reason, run, if_used=True
+            )
         with self.uncertain(Extent("block", node, optional=True), reason, if_used=True):
             return run()
 
@@ -211,11 +232,10 @@ class Walk:
             optional, tabs = [outer.optional for outer in self.extents], len(self.tabs)
             with self.uncertain(extent(), reason, if_used=if_used):
                 result = run()
-            before: dict[tuple[Store, str], Value] = {}
-            for store, key, old in self.journal[journal:]:
-                if store.born < started and key != OPEN:
-                    before.setdefault((store, key), old)
-            if all(_is_settled(key, old, store.fields[key]) for (store, key), old in before.items()):
+            if all(
+                store.born >= started or _is_settled(key, old, store.fields[key])
+                for (store, key), old in self._values_before(journal).items()
+            ):
                 return result
             self.discard(drafts)
             del self.tabs[tabs:]
@@ -226,4 +246,4 @@ class Walk:
 
 
 def _is_settled(key: str, old: Value, new: Value) -> bool:
-    return old is new or isinstance(old, Unknown) or (key == ITEMS and old is None)
+    return key == OPEN or old is new or isinstance(old, Unknown) or (key == ITEMS and old is None)
