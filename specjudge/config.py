@@ -178,7 +178,7 @@ def load(
     path: Path | None = None, *, base_url: str | None = None, scenario: str | None = None, agent: str | None = None
 ) -> Config:
     """Flag beats environment beats file."""
-    file = path.resolve() if path else _find_upward(Path.cwd())
+    file = path.resolve() if path else find_upward(Path.cwd())
     root = file.parent if file else Path.cwd()
     load_env_files(root)
     read: dict[str, str] = {}
@@ -218,9 +218,11 @@ def learn_secrets(config: Config, redactor: Redactor) -> None:
     redactor.learn_url(config.base_url or "")
     for name, value in config.site_headers.items():
         redactor.learn_header(name, value)
-        from_outside = [read for read in config.from_environment.values() if read in value]
-        for secret in [value] * is_credential(name, value) + [r for r in from_outside if is_credential("key", r)]:
-            redactor.learn(secret)
+        if is_credential(name, value):
+            redactor.learn(value)
+        for read in config.from_environment.values():
+            if read in value and is_credential("key", read):
+                redactor.learn(read)
     if config.http_credentials:
         redactor.learn(config.http_credentials.password)
     for name in config.agent.pass_env:
@@ -254,7 +256,7 @@ def read_toml(file: Path) -> dict[str, Any]:
         raise UsageError(f"{file.name} is not valid TOML: {error}") from None
 
 
-def _find_upward(start: Path) -> Path | None:
+def find_upward(start: Path) -> Path | None:
     return next((folder / FILE_NAME for folder in (start, *start.parents) if (folder / FILE_NAME).is_file()), None)
 
 

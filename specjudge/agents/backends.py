@@ -1,6 +1,8 @@
 """Choosing the backend."""
 
 import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Literal
 
 from specjudge.agents.task import Agent
@@ -28,3 +30,12 @@ def open_agent(config: AgentConfig) -> Agent | None:
 
             return CommandAgent(config)
     return None
+
+
+@asynccontextmanager
+async def closing(agent: Agent | None) -> AsyncIterator[None]:
+    try:
+        yield
+    finally:
+        if agent:
+            await agent.close()

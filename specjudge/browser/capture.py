@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from playwright.async_api import Frame
 from playwright.async_api import Locator as Live
 
-from specjudge.browser.errors import Missed, Unsupported
+from specjudge.browser.errors import Hung, Missed, Unsupported
 from specjudge.browser.locators import durable
 from specjudge.browser.visit import Survey, Visit
 from specjudge.domain.vocabulary import Locator
@@ -46,7 +46,7 @@ async def screenshot(visit: Visit, of: Locator | None = None) -> bytes:
 
 async def _masked(visit: Visit, surveys: dict[Frame, Survey], of: Locator | None) -> bytes:
     if visit.page.main_frame not in surveys:
-        raise Missed("the page does not respond")  # its secrets can't be found, so it is not pictured
+        raise Hung  # its secrets can't be found, so it is not pictured
     masks: list[Live] = []
     for frame in visit.page.frames:
         if not (survey := surveys.get(frame)):

@@ -61,6 +61,9 @@ class Chromium:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
         if self._running:
             await quietly(self._running[0].close())
         if self._playwright:

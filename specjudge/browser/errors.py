@@ -9,6 +9,11 @@ class Missed(Exception):
     """The site did not let a step be done: its control is gone, or the page never came."""
 
 
+class Hung(Missed):
+    def __init__(self) -> None:
+        super().__init__("the page does not respond")
+
+
 class Unreachable(Exception):
     """The site could not be reached at all."""
 

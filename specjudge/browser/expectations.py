@@ -6,14 +6,15 @@ import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from playwright.async_api import expect
 
-from specjudge.browser.actions import describe_state, site_url
 from specjudge.browser.chromium import script
-from specjudge.browser.errors import Missed, Unsupported, raise_if_not_the_sites_doing
+from specjudge.browser.errors import Hung, Missed, Unsupported, raise_if_not_the_sites_doing
 from specjudge.browser.locators import native
+from specjudge.browser.navigation import site_url
+from specjudge.browser.readings import describe_state
 from specjudge.browser.visit import CALM_SECONDS, Visit
 from specjudge.domain.vocabulary import Expectation, show
 
@@ -38,7 +39,7 @@ class Measure:
 class Doubt:
     """Why the page can't show that something is absent."""
 
-    kind: str  # "unsettled", "blank" or "error"
+    kind: Literal["unsettled", "blank", "error"]
     detail: str
 
 
@@ -79,9 +80,10 @@ async def measure(visit: Visit, expectation: Expectation) -> Measure:
 async def _unseen(visit: Visit, live: Any) -> str:
     try:
         return str(await visit.attempt(live.evaluate_all(f"all => all.length ? ({_UNSEEN})(all[0]) : ''"), 5))
-    except Missed as error:
-        # The page moved on after the element was seen; only a hang leaves the question open.
-        return "on a page that does not respond" if "respond" in str(error) else ""
+    except Hung:
+        return "on a page that does not respond"
+    except Missed:
+        return ""  # the page moved on after the element was seen
 
 
 async def _held_value(visit: Visit, expectation: Expectation) -> str:

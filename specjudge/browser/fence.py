@@ -4,12 +4,11 @@ import asyncio
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
 
 from specjudge.browser.requests import Request
 from specjudge.config import GuardConfig
 from specjudge.domain.urls import origin
-from specjudge.domain.verdict import Blocked
+from specjudge.domain.verdict import Blocked, BlockedKind, Owner
 
 _MOST_LISTED = 200
 
@@ -40,7 +39,7 @@ class Fence:
             if in_frame:
                 self.block("frame", what, "noise", allow_origin(request.url))
             else:
-                owner: Any = "step" if self.interacting else "page"
+                owner: Owner = "step" if self.interacting else "page"
                 self.block("navigation", what, owner, allow_origin(request.url), redirected=request.redirected)
             return False
         if self.rules.ignore and request.matches(self.rules.ignore, self.origins):
@@ -79,15 +78,7 @@ class Fence:
             return True
         return False
 
-    def block(
-        self,
-        kind: Literal["write", "navigation", "frame", "socket", "dialog"],
-        request: str,
-        owner: Literal["step", "page", "noise"],
-        hint: str = "",
-        *,
-        redirected: bool = False,
-    ) -> None:
+    def block(self, kind: BlockedKind, request: str, owner: Owner, hint: str = "", *, redirected: bool = False) -> None:
         same = [seen for seen in self.blocked if seen.owner == owner]
         if len(same) < _MOST_LISTED and not any(seen.request == request for seen in same):
             entry = Blocked(

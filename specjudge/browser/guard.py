@@ -76,7 +76,7 @@ class Guard:
             return _CONTINUE
         # Headers set here last for one hop, so a redirect elsewhere does not carry them.
         added = {name: value for name, value in fence.headers.items() if name.lower() not in request.headers}
-        return "Fetch.continueRequest", {"headers": _header_list(event["request"]["headers"] | added)}
+        return "Fetch.continueRequest", {"headers": header_list(event["request"]["headers"] | added)}
 
     def _learn(self, request: Request) -> None:
         for name, value in request.headers.items():
@@ -111,7 +111,7 @@ def _request(event: dict[str, Any]) -> Request:
     )
 
 
-def _header_list(headers: dict[str, str]) -> list[dict[str, str]]:
+def header_list(headers: dict[str, str]) -> list[dict[str, str]]:
     return [{"name": name, "value": value} for name, value in headers.items()]
 
 
@@ -130,4 +130,4 @@ def _server_error(request: Request) -> tuple[str, dict[str, Any]]:
         "access-control-allow-credentials": "true",
     }
     body = base64.b64encode(b'{"error": "Internal Server Error"}').decode()
-    return "Fetch.fulfillRequest", {"responseCode": 500, "responseHeaders": _header_list(headers), "body": body}
+    return "Fetch.fulfillRequest", {"responseCode": 500, "responseHeaders": header_list(headers), "body": body}

@@ -8,12 +8,14 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from playwright.async_api import Error
+from playwright.async_api import Locator as Live
 
 from specjudge.browser.accounts import State
 from specjudge.browser.actions import perform
 from specjudge.browser.chromium import Chromium, quietly
 from specjudge.browser.errors import Missed, Unreachable, first_line
 from specjudge.browser.fence import Fence
+from specjudge.browser.guard import header_list
 from specjudge.browser.install import find_browser
 from specjudge.browser.visit import CALM_SECONDS, Setting, Visit, open_visit
 from specjudge.domain.errors import UnusableError
@@ -21,7 +23,6 @@ from specjudge.domain.urls import origin
 from specjudge.domain.vocabulary import Action
 
 _USER_FIELD = "input[type=email], input[autocomplete~=username], input[type=text], input:not([type])"
-_UNCHANGED = "The sign-in changed no cookie and no storage, so nothing was saved."
 
 
 def only_for(origins: frozenset[str], state: Any) -> State:
@@ -43,26 +44,35 @@ def _values(state: Any) -> set[tuple[str, str]]:
     return {(entry["name"], entry["value"]) for entry in entries} | databases
 
 
+def _if_changed(state: State, before: Any) -> State:
+    if _values(state) <= _values(before):
+        raise UnusableError("The sign-in changed no cookie and no storage, so nothing was saved.")
+    return state
+
+
 async def sign_in_by_form(
     chromium: Chromium, fence: Fence, setting: Setting, login_path: str, user: str, password: str
 ) -> State:
     """Nothing is traced or pictured, and the password is typed on allowed origins only."""
+    seconds = setting.navigation_seconds * 3
+    trouble = f"No sign-in form was found at {login_path}. Set login_path, or use `specjudge login`."
     async with open_visit(chromium, fence, setting) as visit:
         try:
             await perform(visit, Action(kind="goto", values=(login_path,)))
             before = await visit.context.storage_state(indexed_db=True)
-            await visit.attempt(_fill_in(visit, user, password), setting.navigation_seconds * 3)
+            secret = await visit.attempt(_fill_in(visit, user, password), seconds)
+            trouble = "The site did not accept STAGING_QA_EMAIL and STAGING_QA_PASSWORD: it still asks for a password."
+            await visit.attempt(_submit(visit, secret), seconds)
         except Unreachable as error:
             raise UnusableError(str(error)) from None
         except Missed:
-            raise UnusableError(_why_not_signed_in(visit, login_path)) from None
+            raise UnusableError(_what_was_blocked(fence) or trouble) from None
         state = only_for(fence.origins, await visit.context.storage_state(indexed_db=True))
-    if _values(state) <= _values(before):
-        raise UnusableError(_UNCHANGED)
-    return state
+    return _if_changed(state, before)
 
 
-async def _fill_in(visit: Visit, user: str, password: str) -> None:
+async def _fill_in(visit: Visit, user: str, password: str) -> Live:
+    """Gives the password's field."""
     page, timeout = visit.page, visit.setting.action_seconds * 1000
     if visit.fence.tripped.is_set():
         raise Missed("the login page is elsewhere")
@@ -75,7 +85,11 @@ async def _fill_in(visit: Visit, user: str, password: str) -> None:
     if not await secret.count():  # a form in two steps
         await name.press("Enter")
     await secret.fill(password, timeout=timeout)
-    visit.notes.append("submitted")
+    return secret
+
+
+async def _submit(visit: Visit, secret: Live) -> None:
+    page, timeout = visit.page, visit.setting.action_seconds * 1000
     in_form = await secret.evaluate("field => Boolean(field.form)")
     button = page.get_by_role("button", name=re.compile(r"^\s*(?:(?:sign|log) ?in|continue|submit)\s*$", re.I))
     await (secret.press("Enter") if in_form or not await button.count() else button.first.click(timeout=timeout))
@@ -86,12 +100,10 @@ async def _fill_in(visit: Visit, user: str, password: str) -> None:
         raise Missed("the form came back")
 
 
-def _why_not_signed_in(visit: Visit, login_path: str) -> str:
-    if blocked := next((b for b in visit.fence.blocked if b.hint and b.kind in ("navigation", "write")), None):
+def _what_was_blocked(fence: Fence) -> str:
+    if blocked := next((b for b in fence.blocked if b.hint and b.kind in ("navigation", "write")), None):
         return f"Signing in needs {blocked.request}, which was blocked. Use `specjudge login`, or set {blocked.hint}."
-    if "submitted" in visit.notes:
-        return "The site did not accept STAGING_QA_EMAIL and STAGING_QA_PASSWORD: it still asks for a password."
-    return f"No sign-in form was found at {login_path}. Set login_path, or use `specjudge login`."
+    return ""
 
 
 async def sign_in_by_hand(
@@ -125,14 +137,12 @@ async def sign_in_by_hand(
         raise UnusableError(f"Signing in at {url} did not work: {first_line(error)}") from None
     finally:
         await quietly(browser.close())
-    if _values(state) <= _values(before):
-        raise UnusableError(_UNCHANGED)
-    return state
+    return _if_changed(state, before)
 
 
 async def _send_headers(session: Any, fence: Fence) -> None:
     async def add(event: dict[str, Any]) -> None:
-        headers = [{"name": n, "value": v} for n, v in {**fence.headers, **event["request"]["headers"]}.items()]
+        headers = header_list({**fence.headers, **event["request"]["headers"]})
         with suppress(Error):
             await session.send("Fetch.continueRequest", {"requestId": event["requestId"], "headers": headers})
 

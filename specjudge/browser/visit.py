@@ -12,7 +12,7 @@ from playwright.async_api import BrowserContext, Dialog, Error, Frame, Page
 from playwright.async_api import Locator as Live
 
 from specjudge.browser.chromium import Chromium, script
-from specjudge.browser.errors import Crashed, Missed, Unsupported, first_line, raise_if_not_the_sites_doing
+from specjudge.browser.errors import Crashed, Hung, Missed, Unsupported, first_line, raise_if_not_the_sites_doing
 from specjudge.browser.fence import Fence
 from specjudge.browser.locators import resolve
 from specjudge.browser.traffic import Traffic
@@ -23,6 +23,7 @@ T = TypeVar("T")
 _SURVEY = script("survey")
 _SURVEY_SECONDS = 5
 CALM_SECONDS = 0.3
+GRACE_SECONDS = 3  # for Playwright to report its own time-out, which says more than ours
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ class Visit:
         try:
             return await asyncio.wait_for(work, seconds)
         except TimeoutError:
-            raise Missed("the page does not respond") from None
+            raise Hung from None
         except Error as error:
             self.raise_if_crashed()
             raise_if_not_the_sites_doing(error)

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from specjudge.cli import options
-from specjudge.cli.common import load_config, redactor, warn
+from specjudge.cli.common import Flags, load_config, redactor, warn
 from specjudge.domain.errors import UsageError
+from specjudge.domain.text import one_line
 
 if TYPE_CHECKING:
     from specjudge.domain.verdict import Verdict
@@ -36,7 +37,7 @@ def ack(**flags: Any) -> None:
     from specjudge.store.runs import Runs
 
     _check_flags(flags)
-    root = load_config(flags["config_path"]).root
+    root = load_config(flags).root
     acks, runs = Acks(root), Runs(root)
     if flags["listing"]:
         _list([one for one in acks.entries if _is_chosen(one, flags)], runs, flags["run_id"])
@@ -46,7 +47,7 @@ def ack(**flags: Any) -> None:
         _add(acks, runs, flags)
 
 
-def _check_flags(flags: dict[str, Any]) -> None:
+def _check_flags(flags: Flags) -> None:
     if flags["listing"] and flags["remove"]:
         raise click.UsageError("--list can't go with --remove.")
     if flags["listing"] or flags["remove"]:
@@ -58,18 +59,16 @@ def _check_flags(flags: dict[str, Any]) -> None:
         raise click.UsageError("Name a page with --page, or a check with --item.")
 
 
-def _is_chosen(one: "Ack", flags: dict[str, Any]) -> bool:
+def _is_chosen(one: "Ack", flags: Flags) -> bool:
     return flags["page"] in (None, one.page) and (flags["item"] is None or _names(flags["item"], one.check, one.title))
 
 
 def _names(item: str, check_id: str, title: str) -> bool:
-    from specjudge.domain.text import one_line
 
     return one_line(item) in (check_id, one_line(title))
 
 
-def _add(acks: "Acks", runs: "Runs", flags: dict[str, Any]) -> None:
-    from specjudge.domain.text import one_line
+def _add(acks: "Acks", runs: "Runs", flags: Flags) -> None:
     from specjudge.domain.verdict import label
     from specjudge.store.acks import Ack, today
 
@@ -105,7 +104,6 @@ def _unsettled(verdicts: "tuple[Verdict, ...]", page: str | None, item: str | No
 
 
 def _choices(verdicts: "Iterable[Verdict]") -> str:
-    from specjudge.domain.text import one_line
 
     return "".join(f"\n  {v.check.id}  {one_line(f'{v.check.title} ({v.check.where})')}" for v in verdicts)
 
@@ -117,8 +115,7 @@ def _user_name() -> str:
         return ""
 
 
-def _remove(acks: "Acks", flags: dict[str, Any]) -> None:
-    from specjudge.domain.text import one_line
+def _remove(acks: "Acks", flags: Flags) -> None:
 
     if flags["item"] and len(ids := {one.check for one in acks.entries if _is_chosen(one, flags)}) > 1:
         raise UsageError(f"Several acks have that title. Give --item one of the ids: {', '.join(sorted(ids))}.")
@@ -129,7 +126,6 @@ def _remove(acks: "Acks", flags: dict[str, Any]) -> None:
 
 
 def _list(entries: "list[Ack]", runs: "Runs", run_id: str | None) -> None:
-    from specjudge.domain.text import one_line
     from specjudge.store.history import History
 
     history = History(runs, until=runs.entry(run_id).run_id if run_id else None)
@@ -142,8 +138,6 @@ def _list(entries: "list[Ack]", runs: "Runs", run_id: str | None) -> None:
         else:
             state = "active"
         click.echo(f"{state:<8} " + one_line(f"{one.page}: {one.title} ({one.check})"))
-        click.echo(
-            " " * 9 + one_line(redactor.text(f"until {one.until}{f', by {one.by}' * bool(one.by)}: {one.reason}"))
-        )
+        click.echo(" " * 9 + one_line(redactor.text(one.terms)))
     if not entries:
         click.echo("No acks.")

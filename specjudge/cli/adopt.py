@@ -3,14 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from specjudge.cli.common import finish, load_config, print_json, redactor
+from specjudge.cli.common import Flags, finish, load_config, print_json, redactor
 from specjudge.cli.options import config_option, json_option
 from specjudge.domain.errors import Exit, UsageError
 from specjudge.domain.text import counted, visible
+
+if TYPE_CHECKING:
+    from specjudge.planning.lint import Finding
 
 
 @click.command(epilog="Example: specjudge init --base-url https://staging.example.com --readonly")
@@ -18,29 +21,27 @@ from specjudge.domain.text import counted, visible
 @click.option("--base-url", metavar="URL", help="The site to judge. Default: the Playwright config's baseURL.")
 @click.option("--readonly", is_flag=True, help="Judge every spec as readonly, with no annotations.")
 @click.option("--suggest", is_flag=True, help="Write nothing; print annotations as a patch for `git apply`.")
-def init(config_path: Path | None, base_url: str | None, readonly: bool, suggest: bool) -> None:
+def init(**flags: Any) -> None:
     """Write specjudge.toml from the Playwright config."""
-    if suggest and readonly:
+    if flags["suggest"] and flags["readonly"]:
         raise UsageError("--suggest and --readonly are two ways to give tests a policy. Choose one.")
-    if suggest:
-        _print_patch(config_path)
+    if flags["suggest"]:
+        _print_patch(flags)
     else:
-        _write_config(config_path, base_url, readonly=readonly)
+        _write_config(flags["config_path"], flags["base_url"], readonly=flags["readonly"])
 
 
 def _write_config(config_path: Path | None, base_url: str | None, *, readonly: bool) -> None:
     from pydantic import ValidationError
 
-    from specjudge.config import FILE_NAME, Config
+    from specjudge.config import FILE_NAME, Config, find_upward
     from specjudge.planning.rules import read_project
     from specjudge.planning.suggest import first_config
 
     file = config_path or Path(FILE_NAME)
     if file.exists() or file.is_symlink():
         raise UsageError(f"{file} already exists, and init overwrites nothing. Edit it, or delete it first.")
-    if not config_path and (
-        outer := next((p / FILE_NAME for p in Path.cwd().parents if (p / FILE_NAME).is_file()), None)
-    ):
+    if not config_path and (outer := find_upward(Path.cwd())):
         _say([f"{outer} also covers this folder. From here down, the new file takes its place."], err=True)
     try:
         config = Config(root=Path.cwd(), base_url=base_url)
@@ -73,11 +74,11 @@ def _write_config(config_path: Path | None, base_url: str | None, *, readonly: b
     _say(lines + [f"  {command:<{max(map(len, steps))}}  # {why}" for command, why in steps.items()])
 
 
-def _print_patch(config_path: Path | None) -> None:
+def _print_patch(flags: Flags) -> None:
     from specjudge.planning.rules import read_project
     from specjudge.planning.suggest import suggest
 
-    config = load_config(config_path)
+    config = load_config(flags)
     project = read_project(config, lenient=True)
     if not project.planned:
         raise UsageError("\n".join([*project.notes, f"No Playwright tests were found in {config.root}."]))
@@ -93,35 +94,31 @@ def _print_patch(config_path: Path | None) -> None:
 @config_option
 @click.option("--against", metavar="GIT_REF", help="Instead, find the checks that were weakened since this commit.")
 @json_option
-def lint(config_path: Path | None, against: str | None, as_json: bool) -> None:
+def lint(**flags: Any) -> None:
     """Find tests that prove nothing, or would mislead the judge."""
-    from specjudge.domain.record import SCHEMA
-    from specjudge.planning.lint import Finding
-    from specjudge.planning.lint import lint as find
+    from specjudge.planning.lint import find_flaws
     from specjudge.planning.rules import read_project
 
-    config = load_config(config_path)
-    found: Sequence[Finding]
-    more: dict[str, Any]
-    if against:
+    config = load_config(flags)
+    if ref := flags["against"]:
         from specjudge.pipeline.against import changes_since
 
-        found, unread, more, subject = changes_since(config, against), [], {"against": against}, f"Since {against}"
-    else:
-        report = find(read_project(config, lenient=True))
-        if not report.tests:
-            raise UsageError("\n".join([*report.unread, f"No Playwright tests were found in {config.root}."]))
-        found, unread, more, subject = (
-            report.findings,
-            list(report.unread),
-            {"tests": report.tests},
-            counted(report.tests, "test"),
-        )
+        _report(changes_since(config, ref), (), f"Since {ref}", {"against": ref}, as_json=flags["as_json"])
+    report = find_flaws(read_project(config, lenient=True))
+    if not report.tests:
+        raise UsageError("\n".join([*report.unread, f"No Playwright tests were found in {config.root}."]))
+    subject = counted(report.tests, "test")
+    _report(report.findings, report.unread, subject, {"tests": report.tests}, as_json=flags["as_json"])
+
+
+def _report(
+    found: Sequence["Finding"], unread: Sequence[str], subject: str, more: dict[str, Any], *, as_json: bool
+) -> NoReturn:
     levels = ["error" if finding.is_error else "warning" for finding in found]
     findings = list(zip(found, levels, strict=True))
     if as_json:
         listed = [finding.model_dump() | {"level": level} for finding, level in findings]
-        print_json({"schema": SCHEMA, **more, "findings": listed, "unread": unread})
+        print_json({**more, "findings": listed, "unread": unread})
     else:
         _say([f"{f.file}:{f.line}: {level} {f.rule}: {f.message}" for f, level in findings])
         _say([f"Not read: {note}" for note in unread])

@@ -1,35 +1,46 @@
 """What every command needs: the config, the process's one redactor, and a way out."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
 from specjudge.domain.errors import Exit
+from specjudge.domain.record import SCHEMA
+from specjudge.domain.text import visible
 from specjudge.redaction import Redactor
 
 if TYPE_CHECKING:
     from specjudge.config import Config
     from specjudge.domain.verdict import Run
+    from specjudge.reports.terminal import LiveProgress
 
+Flags = Mapping[str, Any]  # a command's options, by name
 redactor = Redactor()
 
 
-def load_config(path: Path | None, **flags: str | None) -> "Config":
+def load_config(flags: Flags) -> "Config":
     from specjudge import config
 
-    loaded = config.load(path, **flags)
+    loaded = config.load(flags["config_path"], **{name: flags.get(name) for name in ("base_url", "scenario", "agent")})
     config.learn_secrets(loaded, redactor)
     return loaded
 
 
-def stored_run(config: "Config", run_id: str | None, page: str | None) -> "Run":
+def progress() -> "LiveProgress":
+    from specjudge.reports.terminal import LiveProgress
+
+    return LiveProgress(redactor.text)
+
+
+def stored_run(config: "Config", flags: Flags) -> "Run":
     """The named or latest run. One that left pages out must not pass for the whole picture."""
     from specjudge.store.runs import Runs
 
-    runs = Runs(config.root)
-    run = runs.get(run_id, page)
+    run_id, page = flags["run_id"], flags["page"]
+    run = Runs(config.root).get(run_id, page)
     if not (run_id or page or run.is_whole):
         judged = ", ".join(one.name for one in run.pages) or "no page"
         warn(f"The latest run judged only {judged}. For another page's results, pass --page.")
@@ -37,11 +48,10 @@ def stored_run(config: "Config", run_id: str | None, page: str | None) -> "Run":
 
 
 def print_json(data: dict[str, Any]) -> None:
-    click.echo(json.dumps(data))
+    click.echo(json.dumps({"schema": SCHEMA, **data}))
 
 
 def warn(message: str) -> None:
-    from specjudge.domain.text import visible
 
     click.echo(visible(redactor.text(message)), err=True)
 

@@ -17,12 +17,12 @@ def handoff(**flags: Any) -> None:
     """Write up the failures as Markdown, for a coding agent."""
     from specjudge.reports.handoff import Handoff
 
-    config = load_config(flags["config_path"], agent=flags["agent"])
+    config = load_config(flags)
     if flags["diagnose"]:
         from specjudge.pipeline.diagnosis import diagnose_run
 
         run = diagnose_run(config, redactor, flags["run_id"], flags["page"])
     else:
-        run = stored_run(config, flags["run_id"], flags["page"])
+        run = stored_run(config, flags)
     pages = [page for page in run.pages if flags["page"] in (None, page.name)]
     emit_text(Handoff(run, config.root, redactor).of_pages(pages, all_checks=flags["all_checks"]), flags["out"])

@@ -1,5 +1,6 @@
 """`slack` and `issues`, and the flags with which `nightly` and `merge` do the same."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -7,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from specjudge.cli import options
-from specjudge.cli.common import finish, load_config, redactor, stored_run, warn
+from specjudge.cli.common import Flags, finish, load_config, redactor, stored_run, warn
 from specjudge.domain.errors import Exit, SpecjudgeError, UsageError, worst_exit
+from specjudge.domain.text import one_line, visible
 
 if TYPE_CHECKING:
     from specjudge.config import Config
@@ -44,22 +46,21 @@ def notify_options(command: options.F) -> options.F:
     )(command)
 
 
-def require_credentials(flags: Mapping[str, Any], config: "Config | None" = None) -> None:
-    """Call it before a run, and after `load_config`, which reads `.env`. With `config`, it checks more."""
+def check_notify_setup(flags: Flags, config: "Config") -> None:
+    """What would keep the alerts from going out is better found before a run than after it."""
     from specjudge.notify.environment import github_target, slack_webhook
     from specjudge.store.acks import Acks
 
     if flags["with_issues"]:
         github_target()
+        _wishes(config, flags)
     if flags["with_slack"] and flags["notify"] != "never":
         slack_webhook()
-    if config and flags["with_issues"]:
-        _wishes(config, flags)
-    if config and (flags["with_slack"] or flags["with_issues"]):
+    if flags["with_slack"] or flags["with_issues"]:
         Acks(config.root)
 
 
-def send_notifications(run: "Run", config: "Config", flags: Mapping[str, Any]) -> Exit:
+def send_notifications(run: "Run", config: "Config", flags: Flags) -> Exit:
     """Issues go first, so that the digest can link to them."""
     codes: list[Exit] = []
     filed: list[Filed] = []
@@ -98,10 +99,9 @@ def slack(**flags: Any) -> None:
     warn(_send_digest(run, config, flags["notify"], remembered_links(config.root), dry_run=flags["dry_run"]))
 
 
-def _stored(flags: Mapping[str, Any]) -> "tuple[Config, Run]":
-
-    config = load_config(flags["config_path"])
-    run = stored_run(config, flags["run_id"], flags["page"])
+def _stored(flags: Flags) -> "tuple[Config, Run]":
+    config = load_config(flags)
+    run = stored_run(config, flags)
     _require_final(run)
     return config, run
 
@@ -116,7 +116,7 @@ def _require_final(run: "Run") -> None:
         raise UsageError(f"The agent's verdicts in run {run.run_id} have had no review. Run `specjudge review` first.")
 
 
-def _wishes(config: "Config", flags: Mapping[str, Any]) -> "Wishes":
+def _wishes(config: "Config", flags: Flags) -> "Wishes":
     from specjudge.notify.issues import Wishes
 
     return Wishes(
@@ -135,7 +135,6 @@ def _file_issues(run: "Run", config: "Config", wishes: "Wishes") -> "list[Filed]
 
 
 def _tell(filed: "list[Filed]", *, to_stderr: bool) -> Exit:
-    from specjudge.domain.text import one_line, visible
 
     for one in filed:
         if one.error:
@@ -151,7 +150,6 @@ def _tell(filed: "list[Filed]", *, to_stderr: bool) -> Exit:
 
 def _send_digest(run: "Run", config: "Config", when: str, links: Mapping[str, str], *, dry_run: bool = False) -> str:
     """Gives a line that says what was done."""
-    import json
 
     from specjudge.notify.digest import slack_message
     from specjudge.notify.environment import ci_run_url, slack_webhook

@@ -1,24 +1,22 @@
 """`report` and `gate`, and the reports that other commands write when a run ends."""
 
+import json
 import os
 import re
 import sys
-from collections.abc import Mapping
-from datetime import UTC, datetime, timedelta
-from itertools import dropwhile
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from specjudge.cli import options
-from specjudge.cli.common import emit_text, finish, load_config, print_json, redactor, stored_run, warn
+from specjudge.cli.common import Flags, emit_text, finish, load_config, print_json, progress, redactor, stored_run, warn
 from specjudge.domain.errors import UnusableError, UsageError
 
 if TYPE_CHECKING:
     from specjudge.config import Config
     from specjudge.domain.verdict import Run
-    from specjudge.reports.gate import Situation
 
 _FILE_FORMATS = {"junit": "JUnit XML", "ctrf": "CTRF JSON", "html": "the HTML report", "md": "a Markdown summary"}
 _FORMAT_OF_SUFFIX = {".html": "html", ".htm": "html", ".xml": "junit", ".json": "json"}
@@ -31,7 +29,7 @@ def report_options(command: options.F) -> options.F:
     return options.together(*flags)(command)
 
 
-def write_reports(run: "Run", config: "Config", flags: Mapping[str, Any]) -> None:
+def write_reports(run: "Run", config: "Config", flags: Flags) -> None:
     """What `report_options` asked for, and GitHub's step summary. One bad path doesn't cost the other reports."""
     failures = []
     for name in _FILE_FORMATS:
@@ -54,7 +52,6 @@ def write_html(run: "Run", config: "Config", path: Path, *, links: bool = True) 
 
 
 def _rendered(name: str, run: "Run", config: "Config", folder: Path | None) -> str:
-    import json
 
     from specjudge.reports import ctrf, html, junit, summary
 
@@ -77,7 +74,7 @@ def _append_step_summary(run: "Run", config: "Config", path: Path) -> None:
     background = summary.Background(config.root, run.run_id)
     try:
         with path.open("ab") as file:
-            gap = b"\n" * 2 * bool(file.tell())
+            gap = b"\n\n" if file.tell() else b""
             if text := summary.render(run, background, summary.STEP_SUMMARY_BYTES - file.tell() - len(gap)):
                 file.write(gap + text.encode())
             else:
@@ -95,16 +92,14 @@ def _append_step_summary(run: "Run", config: "Config", path: Path) -> None:
     help="Default: by the ending of --out, else md.",
 )
 @options.out_option
-def report(
-    config_path: Path | None, run_id: str | None, page: str | None, format_name: str | None, out: Path | None
-) -> None:
+def report(**flags: Any) -> None:
     """Write a run as HTML, Markdown, JSON, JUnit or CTRF."""
-
-    name = format_name or _FORMAT_OF_SUFFIX.get(out.suffix.lower() if out else "", "md")
+    out = flags["out"]
+    name = flags["format_name"] or _FORMAT_OF_SUFFIX.get(out.suffix.lower() if out else "", "md")
     if name == "html" and not out and sys.stdout.isatty():
         raise UsageError("HTML is not for a terminal. Add --out report.html, or run `specjudge show --open`.")
-    config = load_config(config_path)
-    run = stored_run(config, run_id, page)
+    config = load_config(flags)
+    run = stored_run(config, flags)
     emit_text(_rendered(name, run, config, out.parent if out else Path.cwd()), out)
 
 
@@ -126,46 +121,14 @@ def gate(**flags: Any) -> None:
 
     Goes by each page's newest results. FAIL is exit 1, and is also the answer when results are missing or stale.
     """
+    from specjudge.pipeline.gating import situation
+    from specjudge.pipeline.suite import selected_suite
     from specjudge.reports.gate import decide
 
-    config = load_config(flags["config_path"], base_url=flags["base_url"], scenario=flags["scenario"])
-    decision = decide(_situation(config, flags["max_age"]), strict=flags["strict"])
+    suite = selected_suite(load_config(flags), redactor, progress())
+    decision = decide(situation(suite, flags["max_age"]), strict=flags["strict"])
     if flags["as_json"]:
         print_json(decision.public())
     else:
         click.echo("\n".join(decision.lines()))
     finish(decision.exit)
-
-
-def _situation(config: "Config", max_age: timedelta) -> "Situation":
-    from specjudge.pipeline.site import deployed_build
-    from specjudge.pipeline.suite import selected_suite
-    from specjudge.planning.prepare import plan_key
-    from specjudge.reports.gate import Due, Situation
-    from specjudge.reports.summary import Background
-    from specjudge.reports.terminal import LiveProgress
-    from specjudge.store.runs import Runs
-
-    suite = selected_suite(config, redactor, LiveProgress(redactor.text))
-    if config.version_url:
-        config.require_credentials()
-    due = [
-        Due(redactor.data(one.check), plan_key(one), redactor.text(config.base_url_of(one.check.page)))
-        for one in suite.planned
-    ]
-    runs = Runs(config.root)
-    judged = {page for entry in runs.entries() for page in entry.pages}
-    newest = {page: runs.entry(page=page) for page in judged & {one.check.page for one in due}}
-    # A page that is gone from the specs still counts, until all the others have been judged without it.
-    since = dropwhile(lambda entry: entry not in newest.values(), runs.entries())
-    newest |= {page: entry for entry in since for page in entry.pages}
-    loaded = {entry: runs.load(entry) for entry in set(newest.values())}
-    return Situation(
-        due=due,
-        problems=suite.problems,
-        runs={page: loaded[entry] for page, entry in newest.items()},
-        build=redactor.text(deployed_build(config)) if config.version_url else None,
-        now=datetime.now(UTC),
-        max_age=max_age,
-        caveats=Background(config.root).caveats,
-    )

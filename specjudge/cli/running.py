@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from specjudge.cli import options
-from specjudge.cli.common import finish, load_config, print_json, redactor, warn
-from specjudge.cli.notifying import notify_options, require_credentials, send_notifications
+from specjudge.cli.common import Flags, finish, load_config, print_json, progress, redactor, warn
+from specjudge.cli.notifying import check_notify_setup, notify_options, send_notifications
 from specjudge.cli.reporting import report_options, write_reports
 from specjudge.cli.triage import present
 from specjudge.domain.errors import SpecjudgeError, UnusableError, worst_exit
+from specjudge.domain.text import one_line
 
 if TYPE_CHECKING:
     from specjudge.config import Config
@@ -50,29 +51,22 @@ _judging_options = options.together(
 )
 
 
-def _suite(flags: dict[str, Any]) -> "Suite":
+def _suite(flags: Flags) -> "Suite":
     from specjudge.pipeline.suite import selected_suite
-    from specjudge.reports.terminal import LiveProgress
 
-    config = load_config(
-        flags["config_path"], base_url=flags["base_url"], scenario=flags["scenario"], agent=flags["agent"]
-    )
+    config = load_config(flags)
     config = config.model_copy(update={"workers": flags["workers"] or config.workers})
-    return selected_suite(config, redactor, LiveProgress(redactor.text), options.chosen_pages(flags), flags["shard"])
+    return selected_suite(config, redactor, progress(), options.chosen_pages(flags), flags["shard"])
 
 
-def _run(suite: "Suite", flags: dict[str, Any], *, alone: bool) -> "Run":
-    from specjudge.pipeline.bench import Options
+def _run(suite: "Suite", flags: Flags, *, alone: bool) -> "Run":
+    from specjudge.pipeline.checking import Options
     from specjudge.pipeline.night import run_night
-    from specjudge.reports.terminal import LiveProgress
 
-    chosen = {
-        name: flags[name] for name in ("always_agent", "video", "cdp_url", "browser_url", "samples") if name in flags
-    }
-    with LiveProgress(redactor.text) as emit:
-        return run_night(
-            suite, Options(plans=not alone, reviews=not alone, **chosen), emit, flags["fail_on"], flags["shard"]
-        )
+    names = ("always_agent", "video", "cdp_url", "browser_url", "samples")
+    chosen = Options(plans=not alone, reviews=not alone, **{name: flags[name] for name in names if name in flags})
+    with progress() as emit:
+        return run_night(suite, chosen, emit, flags["fail_on"], flags["shard"])
 
 
 @click.command(epilog="Example: specjudge nightly --with-slack --with-issues --html report.html")
@@ -82,7 +76,7 @@ def _run(suite: "Suite", flags: dict[str, Any], *, alone: bool) -> "Run":
 def nightly(**flags: Any) -> None:
     """Plan, judge and review every check, then report."""
     from specjudge.agents.backends import chosen_backend
-    from specjudge.pipeline.diagnosis import diagnose_run, sources_of
+    from specjudge.pipeline.diagnosis import app_source, diagnose_run
 
     suite = _suite(flags)
     if flags["dry_run"]:
@@ -91,10 +85,10 @@ def nightly(**flags: Any) -> None:
         warn("A shard sends nothing: give --with-slack and --with-issues to `specjudge merge`.")
         flags |= {"with_slack": False, "with_issues": False}
     config = suite.config
-    require_credentials(flags, config)
+    check_notify_setup(flags, config)
     diagnoses = config.diagnose.nightly and chosen_backend(config.agent) != "none"
     if diagnoses:
-        sources_of(config)  # a wrong folder is better found before the run than after it
+        app_source(config)  # a wrong folder is better found before the run than after it
     run = _run(suite, flags, alone=False)
     if diagnoses:
         try:
@@ -104,7 +98,7 @@ def nightly(**flags: Any) -> None:
     _conclude(run, config, flags)
 
 
-def _conclude(run: "Run", config: "Config", flags: dict[str, Any]) -> NoReturn:
+def _conclude(run: "Run", config: "Config", flags: Flags) -> NoReturn:
     """A report that can't be written must not keep the alerts from going out."""
     present(run, config, flags["as_json"])
     codes = [run.exit]
@@ -125,22 +119,21 @@ def merge(folders: tuple[Path, ...], **flags: Any) -> None:
     """Join the shards' .specjudge folders into one run."""
     from specjudge.pipeline.merging import merge_shards
 
-    config = load_config(flags["config_path"])
-    require_credentials(flags, config)
+    config = load_config(flags)
+    check_notify_setup(flags, config)
     _conclude(merge_shards(config, folders), config, flags)
 
 
-def _dry_run(suite: "Suite", flags: dict[str, Any]) -> None:
-    from specjudge.domain.record import SCHEMA
-    from specjudge.domain.text import one_line
-    from specjudge.pipeline.bench import forecast
+def _dry_run(suite: "Suite", flags: Flags) -> None:
+    from specjudge.pipeline.forecast import forecast
 
     rows = [(redactor.data(one.check), *forecast(one, suite, flags["always_agent"])) for one in suite.planned]
     if flags["as_json"]:
-        print_json({"schema": SCHEMA, "checks": [c.public() | {"judge": judge, "why": why} for c, judge, why in rows]})
+        print_json({"checks": [c.public() | {"judge": judge, "why": why} for c, judge, why in rows]})
     else:
         for check, judge, why in rows:
-            click.echo(f"{judge:<7}" + one_line(f"{check.title} ({check.where}){f': {why}' * bool(why)}"))
+            name = f"{check.title} ({check.where})"
+            click.echo(f"{judge:<7}" + one_line(f"{name}: {why}" if why else name))
         counts = Counter(judge for _, judge, _ in rows)
         others = ", ".join(f"{judge} {counts[judge]}" for judge in ("probe", "replay", "policy"))
         click.echo(f"{counts['agent']} of {len(rows)} checks would need the agent ({others}).")
@@ -162,20 +155,13 @@ def judge(**flags: Any) -> None:
     finish(run.exit)
 
 
-def _fault_check(suite: "Suite", flags: dict[str, Any]) -> None:
-    from specjudge.domain.record import SCHEMA
-    from specjudge.domain.text import one_line
-    from specjudge.pipeline.bench import Options
+def _fault_check(suite: "Suite", flags: Flags) -> None:
+    from specjudge.pipeline.checking import Options
     from specjudge.pipeline.faults import try_faults
-    from specjudge.reports.terminal import LiveProgress
 
-    trials = try_faults(
-        suite, Options(cdp_url=flags["cdp_url"], browser_url=flags["browser_url"]), LiveProgress(redactor.text)
-    )
+    trials = try_faults(suite, Options(cdp_url=flags["cdp_url"], browser_url=flags["browser_url"]), progress())
     if flags["as_json"]:
-        return print_json(
-            {"schema": SCHEMA, "checks": [t.check.public() | {"outcome": t.outcome, "calls": t.calls} for t in trials]}
-        )
+        return print_json({"checks": [t.check.public() | {"outcome": t.outcome, "calls": t.calls} for t in trials]})
     for trial in (trial for trial in trials if trial.outcome == "blind"):
         click.echo(one_line(f"{trial.check.where}: {trial.check.title}: still passes without {', '.join(trial.calls)}"))
     counts = Counter(trial.outcome for trial in trials)

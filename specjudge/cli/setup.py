@@ -7,8 +7,9 @@ from typing import Any
 import click
 
 from specjudge.cli import options
-from specjudge.cli.common import finish, load_config, print_json, redactor, warn
-from specjudge.domain.errors import UsageError, worst_exit
+from specjudge.cli.common import finish, load_config, print_json, progress, redactor, warn
+from specjudge.domain.errors import Exit, UsageError, worst_exit
+from specjudge.domain.text import visible
 
 
 @click.command(epilog="Example: specjudge login --channel chrome")
@@ -24,7 +25,7 @@ def login(**flags: Any) -> None:
     from specjudge.pipeline.access import form_credentials
     from specjudge.pipeline.signing_in import log_in, session_file
 
-    config = load_config(flags["config_path"], base_url=flags["base_url"])
+    config = load_config(flags)
     config.require_credentials()
     base_url = config.base_url_of(flags["page"] or "")
     path = session_file(config, flags["out"], flags["scenario"], flags["page"])
@@ -42,16 +43,12 @@ def login(**flags: Any) -> None:
 @click.option("--check-network", is_flag=True, help="Also reach the site, the model service and GitHub.")
 def doctor(**flags: Any) -> None:
     """Check the set-up, and give the fix for each problem."""
-    from specjudge.domain.record import SCHEMA
-    from specjudge.domain.text import visible
     from specjudge.pipeline.doctor import examine
 
-    findings = examine(
-        lambda: load_config(flags["config_path"], base_url=flags["base_url"]), redactor, flags["check_network"]
-    )
+    findings = examine(lambda: load_config(flags), redactor, flags["check_network"])
     if flags["as_json"]:
         listed = [finding.model_dump(mode="json") for finding in findings]
-        print_json({"schema": SCHEMA, "ok": not any(finding.exit for finding in findings), "checks": listed})
+        print_json({"ok": not any(finding.exit for finding in findings), "checks": listed})
     else:
         marks = {"ok": click.style("✓", fg="green"), "note": "-", "problem": click.style("✗", fg="red")}
         for finding in findings:
@@ -70,21 +67,19 @@ def doctor(**flags: Any) -> None:
 @options.together(options.cdp_option, options.json_option)
 def scan(**flags: Any) -> None:
     """List each page's controls, and those that no check touches."""
-    from specjudge.domain.errors import Exit
-    from specjudge.domain.record import SCHEMA
     from specjudge.pipeline.scanning import scan_site
     from specjudge.pipeline.suite import selected_suite
     from specjudge.reports.coverage import draft_spec, print_scans
-    from specjudge.reports.terminal import LiveProgress, console
+    from specjudge.reports.terminal import console
 
-    config = load_config(flags["config_path"], base_url=flags["base_url"], scenario=flags["scenario"])
-    emit = LiveProgress(redactor.text)
+    config = load_config(flags)
+    emit = progress()
     suite = selected_suite(config, redactor, emit)
     scans = scan_site(suite, options.chosen_pages(flags), flags["paths"], flags["cdp_url"], emit)
     if flags["draft"]:
         click.echo(draft_spec(scans), nl=False)
     elif flags["as_json"]:
-        print_json({"schema": SCHEMA, "pages": [one.model_dump(mode="json") for one in scans]})
+        print_json({"pages": [one.model_dump(mode="json") for one in scans]})
     else:
         print_scans(console(), scans)
     for one in (failed := [one for one in scans if one.error]):

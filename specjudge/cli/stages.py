@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from specjudge.cli import options
-from specjudge.cli.common import finish, load_config, print_json, redactor, warn
+from specjudge.cli.common import finish, load_config, print_json, progress, redactor, warn
 from specjudge.domain.errors import worst_exit
 
 
@@ -13,16 +13,14 @@ from specjudge.domain.errors import worst_exit
 @options.together(options.config_option, options.base_url_option, options.pages_options, options.json_option)
 def spec(**flags: Any) -> None:
     """Read the specs and list their checks."""
-    from specjudge.domain.record import SCHEMA
     from specjudge.pipeline.suite import read_suite
     from specjudge.reports.listings import print_checks
-    from specjudge.reports.terminal import LiveProgress
 
-    config = load_config(flags["config_path"], base_url=flags["base_url"])
-    suite = read_suite(config, redactor, LiveProgress(redactor.text), options.chosen_pages(flags))
+    config = load_config(flags)
+    suite = read_suite(config, redactor, progress(), options.chosen_pages(flags))
     checks = [redactor.record(one.check, (one.check.title, *one.check.suite)) for one in suite.planned]
     if flags["as_json"]:
-        print_json({"schema": SCHEMA, "checks": [check.public() for check in checks]})
+        print_json({"checks": [check.public() for check in checks]})
     else:
         print_checks(checks)
 
@@ -32,21 +30,17 @@ def spec(**flags: Any) -> None:
 @options.together(options.agent_option, options.json_option)
 def plan(**flags: Any) -> None:
     """Freeze a Given/When/Then plan for each check."""
-    from specjudge.domain.record import SCHEMA
     from specjudge.pipeline import plans
     from specjudge.pipeline.suite import read_suite
     from specjudge.planning.frozen import without_secrets
     from specjudge.reports.listings import print_plans
-    from specjudge.reports.terminal import LiveProgress
 
-    config = load_config(
-        flags["config_path"], base_url=flags["base_url"], scenario=flags["scenario"], agent=flags["agent"]
-    )
-    emit = LiveProgress(redactor.text)
+    config = load_config(flags)
+    emit = progress()
     outcome = plans.plan(read_suite(config, redactor, emit, options.chosen_pages(flags)), emit)
     planned = [without_secrets(one, redactor) for one in outcome.planned]
     if flags["as_json"]:
-        print_json({"schema": SCHEMA, "checks": [one.public() for one in planned], "usage": outcome.usage.model_dump()})
+        print_json({"checks": [one.public() for one in planned], "usage": outcome.usage.model_dump()})
     else:
         print_plans(planned)
     if outcome.usage.model_calls:
@@ -64,9 +58,8 @@ def review(**flags: Any) -> None:
     from specjudge.cli.triage import present
     from specjudge.pipeline.reviews import review_run
     from specjudge.pipeline.suite import read_suite
-    from specjudge.reports.terminal import LiveProgress
 
-    config = load_config(flags["config_path"], base_url=flags["base_url"], agent=flags["agent"])
-    run = review_run(read_suite(config, redactor, LiveProgress(redactor.text)), flags["run_id"], flags["samples"])
+    config = load_config(flags)
+    run = review_run(read_suite(config, redactor, progress()), flags["run_id"], flags["samples"])
     present(run, config, flags["as_json"])
     finish(run.exit)

@@ -1,6 +1,5 @@
 """`show` and `verify`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -8,6 +7,7 @@ import click
 from specjudge.cli import options
 from specjudge.cli.common import finish, load_config, print_json, stored_run, warn
 from specjudge.domain.errors import Exit
+from specjudge.domain.text import counted, one_line
 
 if TYPE_CHECKING:
     from specjudge.config import Config
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 def present(run: "Run", config: "Config", as_json: bool, **view: bool) -> None:
     """A run's results to stdout, and what kept it from being complete to stderr."""
-    from specjudge.domain.text import one_line
     from specjudge.reports.terminal import console, print_run
     from specjudge.store.history import History
     from specjudge.store.runs import Runs
@@ -50,8 +49,8 @@ def show(**flags: Any) -> None:
 
     from specjudge.store.files import state_folder
 
-    config = load_config(flags["config_path"])
-    run = stored_run(config, flags["run_id"], flags["page"])
+    config = load_config(flags)
+    run = stored_run(config, flags)
     if flags["in_browser"]:
         from specjudge.cli.reporting import write_html
 
@@ -65,12 +64,11 @@ def show(**flags: Any) -> None:
 
 @click.command(epilog="Example: specjudge verify")
 @options.config_option
-def verify(config_path: Path | None) -> None:
+def verify(**flags: Any) -> None:
     """Check that no stored result or evidence was changed."""
-    from specjudge.domain.text import counted, one_line
     from specjudge.store.runs import Runs
 
-    runs = Runs(load_config(config_path).root)
+    runs = Runs(load_config(flags).root)
     for problem in (problems := runs.verify()):
         click.echo(one_line(problem))
     if problems:

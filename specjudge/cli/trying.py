@@ -1,13 +1,16 @@
 """`demo` and `benchmark`."""
 
+import shlex
 import tempfile
+import threading
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import click
 
 from specjudge.cli import options
-from specjudge.cli.common import finish, load_config, print_json, redactor, warn
+from specjudge.cli.common import finish, load_config, print_json, progress, redactor, warn
 from specjudge.domain.errors import Exit, RunBudgetError, UnusableError, UsageError
 
 _PLANTED = "wrong-total"
@@ -18,22 +21,18 @@ _KEPT_FOLDER = Path("specjudge-demo")
 @click.option("--keep", is_flag=True, help=f"Keep the project in ./{_KEPT_FOLDER}.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Keep the project in this folder.")
 @click.option("--serve", is_flag=True, help="Keep the project, and leave the app running to try other commands on.")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@options.json_option
 def demo(keep: bool, out: Path | None, serve: bool, as_json: bool) -> None:
     """Judge a bundled app that has a planted defect, offline."""
-    import shlex
-    import threading
-    from contextlib import ExitStack
 
     from specjudge.cli.reporting import write_html
     from specjudge.cli.triage import present
     from specjudge.config import AgentConfig
     from specjudge.demo.project import demo_app, forget_real_site, set_up_project
     from specjudge.domain.verdict import Result
-    from specjudge.pipeline.bench import Options
+    from specjudge.pipeline.checking import Options
     from specjudge.pipeline.night import run_night
     from specjudge.pipeline.suite import selected_suite
-    from specjudge.reports.terminal import LiveProgress
 
     kept = out or (_KEPT_FOLDER if keep or serve else None)
     if kept and kept.exists() and any(kept.iterdir()):
@@ -44,7 +43,7 @@ def demo(keep: bool, out: Path | None, serve: bool, as_json: bool) -> None:
         app = stack.enter_context(demo_app().serve(_PLANTED, source_dir=root / "app"))
         config = set_up_project(root, app).model_copy(update={"agent": AgentConfig(backend="none")})
         warn("The demo app has one planted defect, in billing. No model and no network are used.")
-        with LiveProgress(redactor.text) as emit:
+        with progress() as emit:
             run = run_night(selected_suite(config, redactor, emit), Options(), emit)
         present(run, config, as_json)
         report = (root if kept else Path(tempfile.mkdtemp(prefix="specjudge-report-"))) / "report.html"
@@ -78,9 +77,8 @@ def benchmark(**flags: Any) -> None:
     from specjudge.demo.benchmark import Benchmark
     from specjudge.demo.project import forget_real_site
     from specjudge.demo.scoring import summary, totals
-    from specjudge.domain.record import SCHEMA
 
-    agent = load_config(flags["config_path"], agent=flags["agent"]).agent
+    agent = load_config(flags).agent
     chosen = {"backend": chosen_backend(agent), "model": flags["model"], "max_cost_usd": flags["max_cost"]}
     agent = agent.model_copy(update={name: value for name, value in chosen.items() if value})
     forget_real_site()
@@ -99,7 +97,7 @@ def benchmark(**flags: Any) -> None:
     counts, seconds = totals(scores), round(sum(score.seconds for score in scores), 1)
     if flags["as_json"]:
         details = {"usage": bench.usage.model_dump(), "variants": [score.model_dump() for score in scores]}
-        print_json({"schema": SCHEMA, "agent": name, "complete": not code, **counts, "seconds": seconds, **details})
+        print_json({"agent": name, "complete": not code, **counts, "seconds": seconds, **details})
     else:
         click.echo(f"Agent: {name}\n{summary(counts)}\n{bench.usage} {seconds:g} s.")
     finish(code or (Exit.FAILED if counts["false_passes"] or counts["false_failures"] else Exit.OK))

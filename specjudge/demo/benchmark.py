@@ -13,7 +13,7 @@ from specjudge.demo.project import demo_app, set_up_project
 from specjudge.demo.scoring import Score
 from specjudge.domain.errors import Exit, RunBudgetError, UnusableError, UsageError
 from specjudge.domain.verdict import Result, Run, Usage
-from specjudge.pipeline.bench import Options
+from specjudge.pipeline.checking import Options
 from specjudge.pipeline.diagnosis import diagnose_run
 from specjudge.pipeline.night import run_night
 from specjudge.pipeline.suite import selected_suite

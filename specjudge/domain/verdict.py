@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from specjudge.domain.check import Check
 from specjudge.domain.errors import Exit, worst_exit
+from specjudge.domain.grouping import grouped
 from specjudge.domain.plan import Plan, PlanItem
 from specjudge.domain.record import SCHEMA, Record, digest
 from specjudge.domain.text import counted
@@ -24,6 +25,10 @@ class Result(StrEnum):
     @property
     def is_unsettled(self) -> bool:
         return self in (Result.FAIL, Result.MANUAL_REVIEW)
+
+    @property
+    def mark(self) -> str:
+        return {Result.FAIL: "✗", Result.MANUAL_REVIEW: "?", Result.PASS: "✓", Result.SKIP: "-"}[self]
 
 
 class Cause(StrEnum):
@@ -42,6 +47,13 @@ def usual_cause(result: Result) -> Cause:
 
 Judge = Literal["policy", "probe", "replay", "agent"]
 FailOn = Literal["fail", "manual_review", "never"]
+# measured: as the plan froze it. chosen: the agent supplied the element, matcher or value.
+# judged: the agent's opinion of captured text and a picture. waived: its opinion that a branch isn't taken.
+# example: a literal that is only an example was tried first, and differed.
+Basis = Literal["measured", "chosen", "judged", "waived", "example"]
+BlockedKind = Literal["write", "navigation", "frame", "socket", "dialog"]
+# step: the check caused it. page: the page did, by itself. noise: a beacon, a third party, `[guard] ignore`.
+Owner = Literal["step", "page", "noise"]
 
 
 class Observation(Record):
@@ -54,10 +66,7 @@ class Observation(Record):
     actual: str
     url: str
     held: bool | None  # None: it could not be told, and `actual` says why
-    # measured: as the plan froze it. chosen: the agent supplied the element, matcher or value.
-    # judged: the agent's opinion of captured text and a picture. waived: its opinion that a branch isn't taken.
-    # example: a literal that is only an example was tried first, and differed.
-    basis: Literal["measured", "chosen", "judged", "waived", "example"] = "measured"
+    basis: Basis = "measured"
     opinion: str = ""
     picture: str = ""  # a file among the verdict's evidence
     after_step: int = 0  # how many steps had been carried out
@@ -90,10 +99,9 @@ class Done(Record):
 class Blocked(Record):
     """Something that the guard stopped."""
 
-    kind: Literal["write", "navigation", "frame", "socket", "dialog"]
+    kind: BlockedKind
     request: str  # "POST https://..."
-    # step: the check caused it. page: the page did, by itself. noise: a beacon, a third party, `[guard] ignore`.
-    owner: Literal["step", "page", "noise"]
+    owner: Owner
     hint: str = ""  # the config that would allow it
     after_step: int = 0
     redirected: bool = False
@@ -300,9 +308,7 @@ class Run(Record):
 
     @property
     def pages(self) -> list[Page]:
-        by_page: dict[str, list[Verdict]] = {}
-        for verdict in self.verdicts:
-            by_page.setdefault(verdict.check.page, []).append(verdict)
+        by_page = grouped(self.verdicts, lambda verdict: verdict.check.page)
         return [Page(name=name, verdicts=tuple(by_page[name])) for name in sorted(by_page)]
 
     @property

@@ -6,7 +6,7 @@ from specjudge.domain.verdict import Done, Observation
 from specjudge.domain.vocabulary import Action, Expectation, placeholder
 from specjudge.judging.eyes import Eyes
 from specjudge.judging.guide import Guide
-from specjudge.planning import listing
+from specjudge.planning import for_model
 from specjudge.planning.wording import may_be_judged
 
 _LONGEST_ACTUAL = 400
@@ -14,9 +14,8 @@ _MOST_LINES = 60
 
 
 def step_line(step: Done) -> str:
-    return (
-        f"{step.item} {'' if step.note else 'done: '}{' '.join(step.text.split())}{f' ({step.note})' * bool(step.note)}"
-    )
+    text = " ".join(step.text.split())
+    return f"{step.item} {text} ({step.note})" if step.note else f"{step.item} done: {text}"
 
 
 def observation_line(seen: Observation, longest: int = _LONGEST_ACTUAL) -> str:
@@ -44,11 +43,13 @@ class Progress:
         walk = self._walk
         planned, setting = walk.planned, walk.visit.setting
         generated = ", ".join(f"{placeholder(name)} = {value}" for name, value in walk.generated.items())
-        facts = [listing.heading(planned), f"Site: {setting.base_url}", f"Generated for this run: {generated}"]
-        facts += [f"The team's notes on this account: {notes}"] * bool(notes)
-        facts += [f"Declared fixtures: {', '.join(setting.uploads)}"] * bool(setting.uploads)
-        plan = f"The plan:\n{listing.items(planned, self._eyes.handles)}"
-        return "\n\n".join(["\n".join(facts), listing.source(planned.plan), plan, await self.news()])
+        facts = [for_model.heading(planned), f"Site: {setting.base_url}", f"Generated for this run: {generated}"]
+        if notes:
+            facts.append(f"The team's notes on this account: {notes}")
+        if setting.uploads:
+            facts.append(f"Declared fixtures: {', '.join(setting.uploads)}")
+        plan = f"The plan:\n{for_model.items(planned, self._eyes.handles)}"
+        return "\n\n".join(["\n".join(facts), for_model.source(planned.plan), plan, await self.news()])
 
     async def news(self) -> str:
         walk = self._walk
@@ -83,15 +84,15 @@ class Progress:
         if walk.loop_start is not None:
             return "The loop's round is done. Call repeat if the spec would go round again, else next."
         item = self._guide.item()
-        how = (
-            self._for_gap(item)
-            if isinstance(item, Gap)
-            else self._for_step(item)
-            if isinstance(item, Step)
-            else self._for_clause(item)
-        )
-        optional = " If its branch is not taken on this page, call skip." * item.optional
-        return f"Due now: {listing.item_line(walk.planned, item, self._eyes.handles)}\n{how}{optional}"
+        match item:
+            case Gap():
+                how = self._for_gap(item)
+            case Step():
+                how = self._for_step(item)
+            case Clause():
+                how = self._for_clause(item)
+        optional = " If its branch is not taken on this page, call skip." if item.optional else ""
+        return f"Due now: {for_model.item_line(walk.planned, item, self._eyes.handles)}\n{how}{optional}"
 
     def _lacks(self, typed: Action | Expectation) -> str:
         lacks = [f"`values` for {', '.join(names)}"] if (names := self._walk.unbound(typed)) else []
@@ -111,7 +112,7 @@ class Progress:
 
     def _for_step(self, step: Step) -> str:
         if not self._walk.stuck:
-            glob = " The URL is a glob, such as **/api/items*." * (step.action.kind in ("watch", "wait_url"))
+            glob = " The URL is a glob, such as **/api/items*." if step.action.kind in ("watch", "wait_url") else ""
             return f"Call next{self._lacks(step.action)}, and the harness runs it.{glob}"
         if self._walk.plan.examples:
             return "It names mock data. Do the same to the site's real data with act, then call next."
@@ -120,9 +121,9 @@ class Progress:
     def _for_clause(self, clause: Clause) -> str:
         if self._walk.plan.examples:
             return "Settle its intent on the real data: expect with your own matcher, or opine."
-        opinion = " Your own matcher may take the plan's place. If none can measure it, opine." * may_be_judged(
-            clause, self._walk.plan
-        )
+        opinion = ""
+        if may_be_judged(clause, self._walk.plan):
+            opinion = " Your own matcher may take the plan's place. If none can measure it, opine."
         if clause.expectation:
             return f"Call expect{self._lacks(clause.expectation)}.{opinion}"
         literals = f" It must cover {left}." if (left := self._guide.literals_left(clause)) else ""

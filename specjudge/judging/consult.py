@@ -27,7 +27,7 @@ async def consult(guide: Guide, agent: Agent, allowance: Allowance, notes: str) 
     async def vet(answer: Answer) -> None:
         # One reminder. An agent that insists is heard, and the floors deal with it.
         nonlocal reminded
-        unproven = answer.result == "fail" and not any(s.is_miss for s in walk.observations)
+        unproven = answer.result == "fail" and not any(seen.is_miss for seen in walk.observations)
         if walk.waiting and (answer.result == "pass" or unproven) and not reminded:
             reminded = True
             raise Refusal(f"A {answer.result} needs the harness's own observations. {progress.due()}", counts=False)

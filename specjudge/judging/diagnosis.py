@@ -8,7 +8,7 @@ from specjudge.agents.task import Agent, Arguments, Refusal, Task, ask, instruct
 from specjudge.domain.urls import path_of
 from specjudge.domain.verdict import Diagnosis, Verdict
 from specjudge.judging.review import case_file
-from specjudge.judging.source_tools import Sources
+from specjudge.judging.source_tools import AppSource
 from specjudge.redaction import Redactor
 
 
@@ -45,7 +45,7 @@ def symptoms(verdict: Verdict) -> set[str]:
 
 
 async def diagnose(
-    verdict: Verdict, root: Path, sources: Sources, agent: Agent, allowance: Allowance, redactor: Redactor
+    verdict: Verdict, root: Path, sources: AppSource, agent: Agent, allowance: Allowance, redactor: Redactor
 ) -> Diagnosis | None:
     reminded = False
 

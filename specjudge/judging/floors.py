@@ -8,7 +8,7 @@ from specjudge.domain.urls import path_of
 from specjudge.domain.verdict import Call, Cause, Floor, Result, label
 from specjudge.judging import intent
 from specjudge.judging.facts import Facts
-from specjudge.judging.reading import Ruling, describe, measured, misses, own_block, unsure, write_is_the_stop
+from specjudge.judging.ruling import Ruling, describe, measured, misses, own_block, unsure, write_is_the_stop
 from specjudge.judging.values import is_absence
 
 Rule = Callable[[Facts, Ruling], Ruling | None]
@@ -23,7 +23,8 @@ def decide(facts: Facts) -> tuple[Ruling, tuple[Floor, ...]]:
         if (lowered := floor(facts, ruling)) and lowered != ruling:
             assert lowered.result is not Result.PASS
             before, after = label(ruling.result, ruling.cause), label(lowered.result, lowered.cause)
-            fired += [Floor(name=floor.__name__, before=before, after=after)] * (before != after)
+            if before != after:
+                fired.append(Floor(name=floor.__name__, before=before, after=after))
             ruling = lowered
     return ruling, tuple(fired)
 

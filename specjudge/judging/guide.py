@@ -1,27 +1,22 @@
-"""The moves that get a walk past its gaps, and the rules that they must keep. The agent and replay both use it."""
+"""The moves that get a walk past its gaps, in the plan's order. The agent and replay both make them."""
 
 import re
 from typing import Literal, TypeVar
 
 from specjudge.agents.task import Refusal
 from specjudge.browser import capture
-from specjudge.browser.actions import control_at
 from specjudge.browser.errors import Missed, Unsupported
 from specjudge.domain.plan import Clause, Gap, PlanItem, Step
 from specjudge.domain.record import digest
 from specjudge.domain.recording import Move
-from specjudge.domain.vocabulary import Action, Captured, Expectation, Locator, Pattern, as_text, placeholder, texts
-from specjudge.judging.risk import risk_of
+from specjudge.domain.vocabulary import Action, Captured, Expectation, Locator, placeholder
 from specjudge.judging.values import fill, unfill
+from specjudge.judging.vetting import is_passive, may_be_skipped, require_action, require_substance, vet_action
 from specjudge.judging.walk import Walk
 from specjudge.planning.wording import is_off_the_page, may_be_judged
 
 T = TypeVar("T", Action, Expectation)
-_DRIVES = re.compile(r"click|fill|press|\btype\b|check|select|goto|drag|mouse|submit|upload|InputFiles|\btap\b", re.I)
-_SCRIPT_DRIVES = re.compile(r"\.(?:click|submit|requestSubmit|dispatchEvent)\(")
-_PASSIVE = ("scroll", "wait", "capture")
 _LONGEST_SHOWN = 4_000
-_CONTROL_SECONDS = 2
 
 
 class Guide:
@@ -34,7 +29,7 @@ class Guide:
         walk.guided = True
 
     def item(self) -> PlanItem:
-        if self.walk.loop_start is not None and not self.walk.ended:
+        if self.walk.is_at_loop_end:
             raise Refusal("The plan waits at the end of a loop. Call repeat for another round, or next to go on.")
         if not (item := self.walk.current):
             raise Refusal("The plan is over, and nothing more can be done or measured. Call submit.")
@@ -56,42 +51,17 @@ class Guide:
     async def act(self, action: Action) -> None:
         walk = self.walk
         item = self.item()
-        if isinstance(item, Clause) and action.kind not in _PASSIVE:
+        if isinstance(item, Clause) and not is_passive(action):
             raise Refusal(f"{item.id} is due, and must be observed on the page as the steps left it.")
         if action.kind == "capture" and action.name in walk.values:
             raise Refusal(f"{placeholder(action.name)} already has a value. Use another name.")
-        identity = await self._vet(item, action)
+        identity = await vet_action(self.walk, item, action)
         try:
             await walk.act(item, action, self.by)
         except (Missed, Unsupported) as error:
             raise Refusal(f"Could not {action.kind}: {error}") from None
         self.done_here.append(action)
         self.record(Move(kind="act", item=item.id, action=action, identity=identity))
-
-    async def _vet(self, item: PlanItem, action: Action) -> str:
-        """Refuse what the spec's step does not cover. Gives the role and name of the element."""
-        visit, action = self.walk.visit, fill(action, self.walk.values)
-        if action.interacts and visit.open_sockets and not visit.fence.writes:
-            raise Refusal(
-                "A socket is open, whose messages the guard can't see: only the spec's own steps may do this."
-            )
-        words, identity = texts(action.values) if action.kind == "goto" else [], ""
-        try:
-            if action.interacts:
-                control = await control_at(visit, action.locator, _CONTROL_SECONDS)
-                typed = "".join(texts(action.values))
-                submits = re.search(r"Enter|\n|\r", typed) if action.kind in ("press", "type") else None
-                words += [control["words"], re.sub(r"^\w+://[^/]+", "", control["url"])]
-                words += [control["on_enter"]] * bool(submits) + [typed] * (action.kind in ("select", "press"))
-                words = [] if action.kind in ("fill", "clear") else words
-            if action.locator and action.kind != "capture" and not action.kind.startswith("wait"):
-                identity = await capture.identity(visit, action.locator)
-        except (Missed, Unsupported):
-            raise Refusal("That does not name exactly one element of the page as it is now.") from None
-        spec_step = f"{item.source} {item.action if isinstance(item, Step) else ''}"
-        if risk := risk_of(" ".join(words), spec_step):
-            raise Refusal(f"Refused: that {risk}, and the spec's step {item.id} does not.")
-        return identity
 
     def supply(self, values: dict[str, str]) -> None:
         walk = self.walk
@@ -111,8 +81,8 @@ class Guide:
         return [name for name, where in self._supplied.items() if where == self.walk.cursor]
 
     def withdraw_values(self) -> None:
-        """What a recording supplied for this item did not fit, so the agent starts afresh."""
-        for name in self.supplied_here():
+        """Forget what was supplied from the current item on: it did not fit, or a loop goes round again."""
+        for name in [name for name, where in self._supplied.items() if where >= self.walk.cursor]:
             del self._supplied[name], self.walk.values[name]
 
     def completed(self, typed: T, element: Locator | None) -> T:
@@ -128,20 +98,20 @@ class Guide:
     async def next(self, values: dict[str, str], element: Locator | None, through: str = "") -> None:
         """Finish the current step or gap, and let the walk run on."""
         walk, identity = self.walk, ""
-        if walk.loop_start is not None and not walk.ended:
+        if walk.is_at_loop_end:
             item_id, last, walk.loop_start = "", self._index(through), None
         else:
             item, last = self.item(), self._index(through)
             item_id = item.id
             self.supply(values)
             if isinstance(item, Gap):
-                self._require_action(item)
+                require_action(item, self.done_here)
                 walk.move_on()
             elif isinstance(item, Clause):
                 if not walk.is_typed(item) or values or walk.stuck or walk.plan.examples:
                     raise Refusal(f"{item.id} is a clause. Observe it with expect.")
                 last = max(last, walk.cursor)
-            elif walk.plan.examples and walk.stuck and any(self._counts(action) for action in self.done_here):
+            elif walk.plan.examples and walk.stuck and not all(map(is_passive, self.done_here)):
                 walk.move_on()  # the agent did the step its own way, with the site's real data
             else:
                 identity = await self._run(item, element)
@@ -152,19 +122,9 @@ class Guide:
         action = self.completed(step.action, element)
         aims = (step.action.locator, step.action.values if action.kind in ("goto", "press", "select") else ())
         is_chosen = action.locator != step.action.locator or any(placeholder(n) in str(aims) for n in self._supplied)
-        identity = await self._vet(step, action) if is_chosen else ""
+        identity = await vet_action(self.walk, step, action) if is_chosen else ""
         await self.walk.run_step(step, action, self.by if is_chosen else "spec")
         return identity
-
-    @staticmethod
-    def _counts(action: Action) -> bool:
-        return action.kind not in _PASSIVE
-
-    def _require_action(self, gap: Gap) -> None:
-        done = [action for action in self.done_here if self._counts(action) or not _drives(gap)]
-        if gap.nature != "value" and not done:
-            way_out = " If it can't be imitated, call skip." if _may_be_skipped(gap) else ""
-            raise Refusal(f"{gap.id} has not been carried out. Do it with act first.{way_out}")
 
     def _index(self, item_id: str) -> int:
         ids = [item.id for item in self.walk.plan.items]
@@ -176,18 +136,18 @@ class Guide:
         walk, first = self.walk, self.item()
         skipped = walk.plan.items[walk.cursor : max(self._index(through), walk.cursor) + 1]
         for item in skipped:
-            if not _may_be_skipped(item):
+            if not may_be_skipped(item):
                 raise Refusal(f"{item.id} is not optional. If it can't be done, submit and say why.")
         text, picture = await self.shown(None) if any(isinstance(item, Clause) for item in skipped) else ("", "")
         for item in skipped:
             if item.id == walk.plan.stop:
                 break
             if isinstance(item, Clause):
-                more = {"opinion": reason, "picture": picture}
-                walk.observe(item, None, "opinion", "it does not apply", text, True, "waived", **more)
-            walk.observations = [
-                seen for seen in walk.observations if seen.clause != item.id or isinstance(item, Clause)
-            ]
+                walk.observe(
+                    item, None, "opinion", "it does not apply", text, True, "waived", opinion=reason, picture=picture
+                )
+            else:
+                walk.forget_tries(item)
             is_unmet = isinstance(item, Gap) and not item.optional and item.nature != "value"
             walk.pass_over(item, f"not carried out: {reason}" if is_unmet else "")
         walk.loop_start = None
@@ -200,8 +160,7 @@ class Guide:
         if walk.loop_start is None or walk.ended:
             raise Refusal("The plan is not at the end of a loop.")
         walk.cursor, walk.loop_start, self._here = walk.loop_start, None, -1
-        for name in [name for name, where in self._supplied.items() if where >= walk.cursor]:
-            del self._supplied[name], walk.values[name]
+        self.withdraw_values()
         self.record(Move(kind="repeat", item=""))
         await walk.advance()
 
@@ -216,7 +175,7 @@ class Guide:
         if frozen and not (offered and may_be_judged(clause, walk.plan)):
             expectation = self.completed(frozen, move.element)
         elif offered:
-            _require_substance(offered, clause, walk.plan.examples)
+            require_substance(offered, clause, walk.plan.examples)
             expectation = offered
         else:
             raise Refusal(f"{clause.id} needs a matcher, with its element and value.")
@@ -284,32 +243,5 @@ class Guide:
         return digest(" ".join(unfill(text, self.walk.generated).split()))[:24]
 
 
-def _drives(gap: Gap) -> bool:
-    return bool((_DRIVES if gap.nature == "act" else _SCRIPT_DRIVES).search(gap.source))
-
-
-def _may_be_skipped(item: PlanItem) -> bool:
-    return item.optional or (isinstance(item, Gap) and item.nature != "act" and not _drives(item))
-
-
 def _plain(text: str) -> str:
     return re.sub(r'[\\"]', "", text)
-
-
-def _require_substance(offered: Expectation, clause: Clause, examples: bool) -> None:
-    expected = offered.expected
-    if isinstance(expected, Pattern):
-        try:
-            is_vacuous = bool(re.search(expected.source, ""))
-        except re.error as error:
-            raise Refusal(f"That is not a regular expression: {error}.") from None
-    else:
-        is_vacuous = offered.matcher in ("toContainText", "toContain", "toMatch") and not as_text(expected).strip()
-    if is_vacuous and not offered.negated:
-        raise Refusal("That would hold on any page.")
-    if clause.literals and not examples:
-        if offered.negated != (".not." in clause.source):
-            raise Refusal(f"{clause.id} is {'' if '.not.' in clause.source else 'not '}negated in the spec.")
-        shown = [*texts(offered), as_text(expected)]
-        if not any(literal in shown for literal in clause.literals):
-            raise Refusal(f"{clause.id} is binding: the value must be one of {list(clause.literals)}.")

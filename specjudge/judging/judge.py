@@ -27,8 +27,9 @@ from specjudge.judging.evidence import keep_evidence
 from specjudge.judging.facts import Claim, Facts, Trouble
 from specjudge.judging.floors import decide
 from specjudge.judging.guide import Guide
-from specjudge.judging.reading import measured, own_block, standing, write_is_the_stop
-from specjudge.judging.replay import open_questions, reassess, replay
+from specjudge.judging.reassess import open_questions, reassess
+from specjudge.judging.replay import replay
+from specjudge.judging.ruling import measured, own_block, standing, write_is_the_stop
 from specjudge.judging.walk import Walk
 from specjudge.planning.prepare import plan_key
 

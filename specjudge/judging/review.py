@@ -8,14 +8,14 @@ from specjudge.domain.errors import Exit, SpecjudgeError, worst_exit
 from specjudge.domain.plan import Planned
 from specjudge.domain.verdict import Cause, Result, Review, Usage, Verdict
 from specjudge.judging.briefing import timeline
-from specjudge.planning import listing
+from specjudge.planning import for_model
 from specjudge.redaction import Redactor
 
 _MOST_PICTURES = 8
 _MOST_SNAPSHOT = 10_000
 
 
-class Finding(Arguments):
+class Assessment(Arguments):
     """Say whether the evidence bears the verdict out."""
 
     reason: str
@@ -38,14 +38,14 @@ def unreviewed(verdict: Verdict, why: str, exit: Exit) -> Verdict:
 async def review(
     verdict: Verdict, root: Path, agent: Agent, budget: Budget, redactor: Redactor, samples: int
 ) -> Verdict:
-    findings: list[Finding] = []
+    assessments: list[Assessment] = []
     usage, failure = Usage(), None
     prompt = [*case_file(verdict, root), f"The verdict to test: {verdict.result}. Call submit."]
     for _ in range(samples):
         allowance = Allowance(budget)
-        task = Task(instructions("review"), prompt, Finding, redactor, role="review")
+        task = Task(instructions("review"), prompt, Assessment, redactor, role="review")
         try:
-            findings.append(await ask(agent, task, allowance))
+            assessments.append(await ask(agent, task, allowance))
         except SpecjudgeError as error:
             failure = error
             break
@@ -54,9 +54,9 @@ async def review(
     verdict = verdict.model_copy(update={"usage": verdict.usage + usage})
     if failure:
         return unreviewed(verdict, redactor.text(str(failure)), failure.exit)
-    against = sum(finding.refuted for finding in findings)
+    against = sum(one.refuted for one in assessments)
     refuted = 2 * against >= samples  # a tie confirms nothing
-    reasons = tuple(redactor.text(f.reason) for f in sorted(findings, key=lambda f: f.refuted != refuted))
+    reasons = tuple(redactor.text(f.reason) for f in sorted(assessments, key=lambda f: f.refuted != refuted))
     if refuted:
         doubted = "" if verdict.result is Result.PASS else f" {verdict.detail}"
         detail = f"The review refuted the agent's {verdict.result}.{doubted}"
@@ -74,12 +74,7 @@ def case_file(verdict: Verdict, root: Path) -> list[Content]:
     log = timeline(steps, list(verdict.observations), longest=4_100)
     log += [f"failed call: {call}" for call in verdict.failed_calls if call.own]
     log += [f"console error: {' '.join(error.split())[:240]}" for error in verdict.console_errors[:10]]
-    parts = [
-        listing.heading(planned),
-        listing.source(verdict.plan),
-        f"The plan:\n{listing.items(planned)}",
-        quoted("what the harness did and measured", "\n".join(log)),
-    ]
+    parts = [for_model.introduction(planned), quoted("what the harness did and measured", "\n".join(log))]
     if (snapshot := verdict.evidence_file("snapshot.yml")) and (root / snapshot).exists():
         parts.append(quoted("the page at the end", (root / snapshot).read_text(encoding="utf-8")[:_MOST_SNAPSHOT]))
     content: list[Content] = ["\n\n".join(parts)]

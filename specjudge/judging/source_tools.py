@@ -38,7 +38,7 @@ class Read(Arguments):
     """The first line to show."""
 
 
-class Sources:
+class AppSource:
     def __init__(self, root: Path, folders: Iterable[str], logins: Iterable[str]) -> None:
         hidden = {(root / login).resolve() for login in logins}
         self._files = {

@@ -101,7 +101,8 @@ class Toolbox:
             raise Refusal("Give text, locator, role, test_id or css.")
         if not parts:
             return Reply([await self._eyes.find_text(call.text)])
-        parts += [Part(kind="filter", options={"has_text": call.text})] * bool(call.text)
+        if call.text:
+            parts.append(Part(kind="filter", options={"has_text": call.text}))
         return Reply([await self._eyes.find(Locator(parts=tuple(parts)))])
 
     async def _screenshot(self, _: inputs.Screenshot) -> Reply:
@@ -147,7 +148,7 @@ class Toolbox:
         await self._guide.act(Action(kind="upload", locator=await self._element(call.element), values=(call.fixture,)))
 
     async def _reading(self, call: inputs.Capture | inputs.Expect, name: str = "") -> Action:
-        values = (str(call.reading), *[call.argument] * bool(call.argument))
+        values = (str(call.reading), call.argument) if call.argument else (str(call.reading),)
         options: Options = {"extract": Pattern(source=call.extract)} if call.extract else {}
         return Action(
             kind="capture", locator=await self._element(call.element), values=values, options=options, name=name

@@ -15,7 +15,7 @@ from specjudge.browser.errors import Crashed, Missed, Unreachable, Unsupported
 from specjudge.browser.expectations import doubt, measure
 from specjudge.browser.visit import Visit
 from specjudge.domain.plan import Clause, Gap, PlanItem, Planned, Step, Variable
-from specjudge.domain.verdict import Call, Cause, Done, Observation
+from specjudge.domain.verdict import Basis, Call, Cause, Done, Observation
 from specjudge.domain.vocabulary import Action, Expectation, Locator, lacks_element, show, variables_in
 from specjudge.judging import intent
 from specjudge.judging.facts import Trouble
@@ -69,8 +69,12 @@ class Walk:
         return None if is_over else self.plan.items[self.cursor]
 
     @property
+    def is_at_loop_end(self) -> bool:
+        return self.loop_start is not None and not self.ended
+
+    @property
     def waiting(self) -> bool:
-        return self.current is not None or (self.loop_start is not None and not self.ended)
+        return self.current is not None or self.is_at_loop_end
 
     def unbound(self, thing: Action | Expectation | Locator) -> list[str]:
         return [name for name in variables_in(thing) if name in self.plan.variables and name not in self.values]
@@ -125,22 +129,25 @@ class Walk:
         self.stuck, self.cursor = "", self.cursor + 1
         if items[self.cursor - 1].repeats and not (self.cursor < len(items) and items[self.cursor].repeats):
             start = 1 + max((i for i in range(self.cursor) if not items[i].repeats), default=-1)
-            if any(
-                not isinstance(item, Gap) or item.nature in ("act", "script") for item in items[start : self.cursor]
-            ):
+            body = items[start : self.cursor]
+            if any(not isinstance(item, Gap) or item.nature in ("act", "script") for item in body):
                 self.loop_start = start
 
     def follows_gap(self) -> bool:
         return any(isinstance(item, Gap) for item in self.plan.items[: self.cursor])
 
+    def forget_tries(self, step: Step | Gap) -> None:
+        """A step may be tried again once the agent has mended the page. A clause never is."""
+        self.observations = [seen for seen in self.observations if seen.clause != step.id]
+
     async def run_step(self, step: Step, action: Action, by: By) -> None:
-        self.observations = [seen for seen in self.observations if seen.clause != step.id]  # an earlier try
+        self.forget_tries(step)
         try:
             await self.act(step, action, by)
         except Missed as error:
             filled = fill(action, self.values)
             self.focus = filled.locator
-            basis: Any = "example" if self.plan.examples else "measured" if by == "spec" else "chosen"
+            basis: Basis = "example" if self.plan.examples else "measured" if by == "spec" else "chosen"
             self.observe(step, filled.locator, action.kind, str(filled), str(error), False, basis)
             self.stuck = str(error)
             self.ended = not self.plan.examples and not self.follows_gap()
@@ -216,7 +223,7 @@ class Walk:
             return
         await asyncio.Future()  # the work itself reports the crash
 
-    async def settle(self, clause: Clause, expectation: Expectation, basis: Literal["measured", "chosen"]) -> None:
+    async def settle(self, clause: Clause, expectation: Expectation, basis: Basis) -> None:
         """Measure a clause, and move on if it held."""
         try:
             seen = await self.measure(clause, expectation, basis)
@@ -233,7 +240,7 @@ class Walk:
         else:
             self.ended = True
 
-    async def measure(self, clause: Clause, expectation: Expectation, basis: Any) -> Observation | None:
+    async def measure(self, clause: Clause, expectation: Expectation, basis: Basis) -> Observation | None:
         """None if the guard ended the walk meanwhile."""
         expectation = concrete(expectation, self.values)
         try:
@@ -271,7 +278,7 @@ class Walk:
         return result.held, result.actual
 
     def observe(
-        self, item: PlanItem, about: object, matcher: str, expected: str, actual: str, held: bool | None, basis: Any,
+        self, item: PlanItem, about: object, matcher: str, expected: str, actual: str, held: bool | None, basis: Basis,
         **more: str,
     ) -> Observation:  # fmt: skip
         seen = Observation(

@@ -1,22 +1,21 @@
 """A run's news as one Block Kit message. Outside text stands only in `plain_text`, where nothing pings or links."""
 
 import html
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
+from specjudge.domain.grouping import grouped
 from specjudge.domain.text import counted, first_few, one_line
 from specjudge.domain.verdict import Result, Run, Verdict, label, tally
 from specjudge.notify.news import Item, News
 from specjudge.redaction import Redactor
 
 Block = dict[str, Any]
-T = TypeVar("T")
 
 # With two blocks for each page in detail, these stay under Slack's 50 blocks.
 _MOST_PAGES = {"New": 8, "Continuing": 5, "Recovered": 3}
 _MOST_CHECKS, _MOST_REASONS = 4, 5
 _MOST_SECTION = 2_900
-_MARKS = {Result.PASS: "✓", Result.FAIL: "✗", Result.MANUAL_REVIEW: "?"}
 
 
 def slack_message(run: Run, news: News, links: Mapping[str, str], ci_url: str, redactor: Redactor) -> dict[str, Any]:
@@ -24,7 +23,7 @@ def slack_message(run: Run, news: News, links: Mapping[str, str], ci_url: str, r
     headline = _headline(run, news)
     counts = tally(run.verdicts) + (f", {news.acked} acked" if news.acked else "")
     site = run.base_url or next((verdict.base_url for verdict in run.verdicts), "")
-    about = [digest.text(site, 200), f"build {digest.text(run.build, 80)}" * bool(run.build), counts]
+    about = [digest.text(site, 200), f"build {digest.text(run.build, 80)}" if run.build else "", counts]
     blocks = [
         {"type": "header", "text": _plain(f"specjudge: {headline}")},
         _context(_plain(" · ".join(filter(None, about)))),
@@ -34,11 +33,11 @@ def slack_message(run: Run, news: News, links: Mapping[str, str], ci_url: str, r
         *digest.group("Recovered", news.recovered),
         _context(
             _plain(f"Run {digest.text(run.run_id, 60)}. For a coding agent: specjudge handoff"),
-            *[_marked(f"<{ci_url}|CI run>")] * bool(ci_url),
+            *([_marked(f"<{ci_url}|CI run>")] if ci_url else []),
         ),
     ]
     pages = digest.names(item.verdict.check.page for item in (*news.new, *news.continuing))
-    text = f"specjudge: {headline}" + f" ({pages})" * bool(pages)
+    text = f"specjudge: {headline}" + (f" ({pages})" if pages else "")
     return {"text": text, "blocks": blocks, "unfurl_links": False, "unfurl_media": False}
 
 
@@ -47,12 +46,12 @@ def _headline(run: Run, news: News) -> str:
     new, old = (sum(item.verdict.result is Result.FAIL for item in items) for items in (news.new, news.continuing))
     unsure = len(news.new) + len(news.continuing) - new - old
     parts = [
-        counted(new, "new failure") * bool(new),
-        f"{old:,} still failing" * bool(old),
-        f"{unsure:,} for manual review" * bool(unsure),
-        f"{counted(len(untested), 'page')} not tested" * bool(untested),
-        f"{len(news.recovered):,} recovered" * bool(news.recovered),
-        "the run is incomplete" * bool(news.problems),
+        counted(new, "new failure") if new else "",
+        f"{old:,} still failing" if old else "",
+        f"{unsure:,} for manual review" if unsure else "",
+        f"{counted(len(untested), 'page')} not tested" if untested else "",
+        f"{len(news.recovered):,} recovered" if news.recovered else "",
+        "the run is incomplete" if news.problems else "",
     ]
     passed = sum(verdict.result is Result.PASS for verdict in run.verdicts)
     return ", ".join(filter(None, parts)) or f"{counted(passed, 'check')} passed"
@@ -74,13 +73,14 @@ class _Digest:
 
     def group(self, heading: str, items: Sequence[Item]) -> list[Block]:
         worst_first = sorted(items, key=lambda item: list(Result).index(item.verdict.result))
-        pages = list(_grouped(worst_first, lambda item: item.verdict.check.page).items())
-        blocks: list[Block] = [{"type": "divider"}] * bool(pages)
+        pages = list(grouped(worst_first, lambda item: item.verdict.check.page).items())
+        blocks: list[Block] = [{"type": "divider"}] if pages else []
         for name, ones in pages[: _MOST_PAGES[heading]]:
             url = self._links.get(name, "")
-            link = f" · <{url}|issue #{url.rpartition('/')[2]}>" * bool(url)
+            link = f" · <{url}|issue #{url.rpartition('/')[2]}>" if url else ""
             lines = [self._check(item, in_detail=heading == "New") for item in ones[:_MOST_CHECKS]]
-            lines += [f"and {len(ones) - _MOST_CHECKS} more"] * (len(ones) > _MOST_CHECKS)
+            if len(ones) > _MOST_CHECKS:
+                lines.append(f"and {len(ones) - _MOST_CHECKS} more")
             blocks += [_section(_marked(f"*{heading}: {self.text(name, 80)}*{link}")), _lines(lines)]
         if rest := [name for name, _ in pages[_MOST_PAGES[heading] :]]:
             blocks.append(_lines([f"{heading}, on {counted(len(rest), 'more page')}: {self.names(rest)}"]))
@@ -88,10 +88,10 @@ class _Digest:
 
     def _check(self, item: Item, *, in_detail: bool) -> str:
         verdict = item.verdict
-        notes = [label(verdict.result, verdict.cause)] * verdict.result.is_unsettled + list(item.notes)
-        line = f"{_MARKS[verdict.result]} {self.text(verdict.check.title, 150)}" + f" ({', '.join(notes)})" * bool(
-            notes
-        )
+        line = f"{verdict.result.mark} {self.text(verdict.check.title, 150)}"
+        notes = (label(verdict.result, verdict.cause), *item.notes) if verdict.result.is_unsettled else item.notes
+        if notes:
+            line += f" ({', '.join(notes)})"
         return f"{line}\n    {self.text(verdict.gist, 350)}" if in_detail else line
 
     def untested(self, run: Run, news: News) -> list[Block]:
@@ -101,9 +101,9 @@ class _Digest:
         def named(page: str, count: int) -> str:
             return page if page in quarantined else f"{page} ({counted(count, 'check')})"
 
-        reasons = list(_grouped(news.untested, _reason).items())
+        reasons = list(grouped(news.untested, _reason).items())
         lines = [
-            self.names(named(page, len(ones)) for page, ones in _grouped(verdicts, lambda v: v.check.page).items())
+            self.names(named(page, len(ones)) for page, ones in grouped(verdicts, lambda v: v.check.page).items())
             + f": {self.text(reason, 250)}"
             for reason, verdicts in reasons[:_MOST_REASONS]
         ]
@@ -118,13 +118,6 @@ def _reason(verdict: Verdict) -> str:
     if verdict.result is not Result.FAIL:
         return verdict.detail
     return f"It failed, and its judging was cut short. {' '.join(verdict.review.reasons) if verdict.review else ''}"
-
-
-def _grouped(things: Iterable[T], key: Callable[[T], str]) -> dict[str, list[T]]:
-    groups: dict[str, list[T]] = {}
-    for thing in things:
-        groups.setdefault(key(thing), []).append(thing)
-    return groups
 
 
 def _length(text: str) -> int:

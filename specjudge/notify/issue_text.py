@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from specjudge.domain.text import counted, one_line, paragraphs
 from specjudge.domain.verdict import Page, Run, Verdict
 from specjudge.notify.listing import Changes, Hold, Listed, Listing
-from specjudge.reports.fences import inline
-from specjudge.reports.handoff import Handoff, size
+from specjudge.reports.handoff import Handoff
+from specjudge.reports.markdown import inline, size
 
 MOST_BODY_BYTES = 64_000  # of GitHub's 65,536 characters; the rest is room for the marker to grow
 MOST_FOOTER_BYTES = 4_000
@@ -29,15 +29,16 @@ def body(listing: Listing, page: Page, verdicts: Sequence[Verdict], handoff: Han
     shown = {verdict.check.id for verdict in verdicts}
     rest = [one for one in listing.checks if one.id not in shown]
     closing = "specjudge rewrites this text, and closes the issue when these checks pass again, unedited, on this site."
-    evidence = f" The evidence is with [the CI run]({ci_url})." * bool(ci_url)
+    evidence = f" The evidence is with [the CI run]({ci_url})." if ci_url else ""
     tail = paragraphs(_section("Still listed, and not settled by this run", rest), "---", closing + evidence, footer)
     room = MOST_BODY_BYTES - size(listing.marker) - size(tail) - 4
     return paragraphs(listing.marker, handoff.fitted(page, verdicts, room), tail)
 
 
 def comment(changes: Changes, run: Run, ci_url: str, *, reopens: bool) -> str:
-    source = f"run {inline(run.run_id)}" + f" on build {inline(run.build, 100)}" * bool(run.build)
-    source += f" ([CI]({ci_url}))" * bool(ci_url)
+    source = f"run {inline(run.run_id)}" + (f" on build {inline(run.build, 100)}" if run.build else "")
+    if ci_url:
+        source += f" ([CI]({ci_url}))"
     if reopens:
         lead = f"Reopened: these checks do not pass in {source}. To silence a known failure, use `specjudge ack`."
         return paragraphs(lead, _section("Failing", changes.added))
@@ -52,7 +53,7 @@ def comment(changes: Changes, run: Run, ci_url: str, *, reopens: bool) -> str:
         _section("Failing in another way", changes.changed),
         _section("Passing again", changes.fixed),
         held,
-        decide * bool(held),
+        decide if held else "",
     )
 
 
@@ -61,5 +62,6 @@ def _section(heading: str, checks: Sequence[Listed], *, why: bool = False) -> st
         f"- {inline(one.title)} in {inline(one.file, 120)}" + (f" {_HOLDS[one.holds[-1]]}" if why else "")
         for one in checks[:_MOST_NAMED]
     ]
-    rows += [f"- and {counted(len(checks) - _MOST_NAMED, 'other check')}"] * (len(checks) > _MOST_NAMED)
+    if len(checks) > _MOST_NAMED:
+        rows.append(f"- and {counted(len(checks) - _MOST_NAMED, 'other check')}")
     return "\n".join([f"**{heading}**", "", *rows]) if rows else ""

@@ -13,7 +13,8 @@ from specjudge.notify.github import GitHubError, Issue, Repository
 from specjudge.notify.links import remember_links
 from specjudge.notify.listing import Changes, Findings, Listing, changes, listing_in, site_key, with_marker
 from specjudge.redaction import Redactor
-from specjudge.reports.handoff import Handoff, size
+from specjudge.reports.handoff import Handoff
+from specjudge.reports.markdown import size
 from specjudge.store.acks import Acks
 from specjudge.store.history import History
 from specjudge.store.runs import Runs
@@ -121,9 +122,10 @@ class _Clerk:
             url = issue.url if issue else ""
             decision = self._decide(name, issue, listing)
             if isinstance(decision, str):
-                filed += [Filed(name, decision, url)] * bool(decision)
+                if decision:
+                    filed.append(Filed(name, decision, url))
             elif not repository:
-                labels = f"Labels to add: {', '.join(decision.labels)}" * bool(decision.labels)
+                labels = f"Labels to add: {', '.join(decision.labels)}" if decision.labels else ""
                 texts = ("" if issue else f"Title: {issue_text.title(name)}", labels, decision.body, decision.comment)
                 filed.append(Filed(name, f"would {decision.verb} an issue", url, preview=tuple(filter(None, texts))))
             else:
@@ -191,7 +193,7 @@ class _Clerk:
 
     def _missing_labels(self, issue: Issue | None, change: Changes) -> list[str]:
         verdicts = [self._verdicts[one.id] for one in (*change.checks, *change.fixed) if one.id in self._verdicts]
-        flaky = [FLAKY_LABEL] * any(map(self._history.is_flaky, verdicts))
+        flaky = [FLAKY_LABEL] if any(map(self._history.is_flaky, verdicts)) else []
         wanted = {name.strip().lower(): name.strip() for name in (LABEL, *self._wishes.labels, *flaky)}
         return [name for key, name in wanted.items() if not issue or key not in issue.labels]
 
@@ -201,7 +203,7 @@ def _send(repository: Repository, page: str, issue: Issue | None, write: _Write)
     filed = Filed(page, _DONE[write.verb])
     if not issue:
         created = _create(repository, page, write)
-        dropped = " without labels, as the token has no push access" * (LABEL not in created.labels)
+        dropped = " without labels, as the token has no push access" if LABEL not in created.labels else ""
         return replace(filed, outcome=filed.outcome + dropped, url=created.url)
     repository.edit(issue.number, body=write.body, **_STATES.get(write.verb, {}))
     repository.comment(issue.number, write.comment)

@@ -44,9 +44,9 @@ def news_of(run: Run, root: Path) -> News:
                 if verdict.result is not Result.FAIL:  # a failure has its observation, whatever went wrong after it
                     continue
             earlier = [one for one in history.tested(verdict.check.id, verdict.base_url) if one.run_id != run.run_id]
-            flaky = ("flaky",) * history.is_flaky(verdict)
+            flaky = ("flaky",) if history.is_flaky(verdict) else ()
             if verdict.result is Result.PASS and earlier and earlier[-1].result.is_unsettled:
-                edited = ("after the check was edited",) * _was_edited(verdict, earlier)
+                edited = ("after the check was edited",) if _was_edited(verdict, earlier) else ()
                 news.recovered.append(Item(verdict, edited + flaky))
             elif verdict.result.is_unsettled and not is_quarantined:
                 _add_failure(news, verdict, earlier, flaky)
@@ -62,5 +62,5 @@ def _add_failure(news: News, verdict: Verdict, earlier: list[Outcome], flaky: tu
     if same := list(takewhile(lambda outcome: outcome.signature == verdict.signature, reversed(earlier))):
         news.continuing.append(Item(verdict, (f"since {same[-1].finished:%Y-%m-%d}", *flaky)))
     else:
-        differently = ("fails in another way",) * bool(earlier and earlier[-1].result.is_unsettled)
+        differently = ("fails in another way",) if earlier and earlier[-1].result.is_unsettled else ()
         news.new.append(Item(verdict, differently + flaky))

@@ -4,6 +4,7 @@ import asyncio
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Self
 
 from specjudge.browser.accounts import Account, State, read_state
 from specjudge.browser.chromium import Chromium
@@ -66,12 +67,26 @@ def account_name(check: Check, config: Config, default: str) -> str:
 
 
 class Access:
-    def __init__(self, suite: Suite, chromium: Chromium, cdp_url: str | None = None) -> None:
-        self._suite, self._config, self._chromium, self._cdp_url = suite, suite.config, chromium, cdp_url
+    """Holds the browser. On leaving it, sessions that the site has rotated are saved."""
+
+    def __init__(self, suite: Suite, cdp_url: str | None = None, browser_url: str | None = None) -> None:
+        self._suite, self._config, self._cdp_url = suite, suite.config, cdp_url
+        self.chromium = Chromium(suite.redactor, suite.test_id_attribute, browser_url)
         self._accounts: dict[tuple[str, str], Account | UnusableError] = {}
         self._opening = asyncio.Lock()
         self._signs_in = bool(cdp_url or form_credentials())
         self.default = default_account(suite, signs_in=self._signs_in)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        try:
+            for account in self._accounts.values():
+                if isinstance(account, Account):
+                    account.save()
+        finally:
+            await self.chromium.close()
 
     def fence(self, planned: Planned, *, after_unsettled: bool = False) -> Fence:
         config = self._config
@@ -108,15 +123,10 @@ class Access:
         if not name:
             return Account(None)
         if is_fresh and self._cdp_url:
-            state = await borrow_session(self._chromium, self._cdp_url, self._config.origins(base_url))
+            state = await borrow_session(self.chromium, self._cdp_url, self._config.origins(base_url))
         elif is_fresh and (credentials := form_credentials()):
-            state = await sign_in(self._chromium, self._config, base_url, credentials)
+            state = await sign_in(self.chromium, self._config, base_url, credentials)
         else:
             state = read_state(path := self._config.root / name)
         self._suite.redactor.learn_state(state)
         return Account(state if state["cookies"] or state["origins"] else None, path)
-
-    def save_rotated(self) -> None:
-        for account in self._accounts.values():
-            if isinstance(account, Account):
-                account.save()

@@ -6,7 +6,7 @@ from specjudge.domain.verdict import Cause, Problem, Result, Verdict
 
 def nothing_judged(verdicts: list[Verdict]) -> list[Problem]:
     is_empty = all(verdict.result is Result.SKIP for verdict in verdicts)
-    return [Problem(message="Every check was skipped, so nothing was judged.", exit=Exit.USAGE)] * is_empty
+    return [Problem(message="Every check was skipped, so nothing was judged.", exit=Exit.USAGE)] if is_empty else []
 
 
 def if_the_site_is_down(verdicts: list[Verdict]) -> list[Verdict]:

@@ -17,7 +17,7 @@ from specjudge.config import Config
 from specjudge.domain.errors import Exit, SpecjudgeError, UnusableError, UsageError
 from specjudge.domain.record import Record
 from specjudge.domain.text import counted
-from specjudge.domain.urls import origin
+from specjudge.notify.environment import github_target, has_github_token, slack_webhook
 from specjudge.pipeline.access import account_name, default_account, form_credentials
 from specjudge.pipeline.site import ask_site
 from specjudge.pipeline.suite import Suite, selected_suite
@@ -61,10 +61,10 @@ def examine(load: Callable[[], Config], redactor: Redactor, network: bool) -> li
             raise UsageError("\n".join(problem.message for problem in suite.problems))
         if not (judged := [one for one in suite.planned if one.check.is_judged]):
             raise UsageError("Every check is skipped. Give one a policy such as readonly.")
-        unread = f"; not read, for want of a @qa-scenario: {counted(len(suite.unannotated), 'file')}" * bool(
-            suite.unannotated
-        )
-        return f"{counted(len(suite.planned), 'check')}, {len(judged)} to judge{unread}"
+        said = f"{counted(len(suite.planned), 'check')}, {len(judged)} to judge"
+        if suite.unannotated:
+            said += f"; not read, for want of a @qa-scenario: {counted(len(suite.unannotated), 'file')}"
+        return said
 
     look("config", config)
     if configs:
@@ -115,11 +115,8 @@ def _site(config: Config) -> str:
         if error.code in (401, 403, 429) or error.code >= 500:
             raise UnusableError(f"{url} answers {error.code}. Check that it is up, and [headers].") from None
     except (OSError, HTTPException) as error:
-        fix = (
-            "To accept its certificate, set ignore_https_errors = true."
-            if "CERTIFICATE" in str(error)
-            else "Check base_url."
-        )
+        is_untrusted = "CERTIFICATE" in str(error)
+        fix = "To accept its certificate, set ignore_https_errors = true." if is_untrusted else "Check base_url."
         raise UnusableError(f"{url} can't be reached: {getattr(error, 'reason', error)}. {fix}") from None
     return f"{url} answers"
 
@@ -149,21 +146,17 @@ def _env_files(config: Config) -> str:
 
 
 def _slack() -> str:
-    if not (url := os.environ.get("SLACK_WEBHOOK_URL")):
+    if not os.environ.get("SLACK_WEBHOOK_URL"):
         return _Note("off. Set SLACK_WEBHOOK_URL for --with-slack.")
-    if not origin(url.strip()).startswith("http"):
-        raise UsageError("SLACK_WEBHOOK_URL is not a URL. Copy it again from the Slack app's Incoming Webhooks page.")
+    slack_webhook()
     return "SLACK_WEBHOOK_URL is set; only a message could test it"
 
 
 def _github(network: bool) -> str:
-    token, repository = os.environ.get("GITHUB_TOKEN"), os.environ.get("GITHUB_REPOSITORY", "")
-    if not token:
+    if not has_github_token():
         return _Note("off. Set GITHUB_TOKEN and GITHUB_REPOSITORY for --with-issues.")
-    if repository.count("/") != 1:
-        raise UsageError("GITHUB_TOKEN is set, but GITHUB_REPOSITORY is not owner/name. Set it.")
     if not network:
-        return repository
+        return github_target().repository
     from specjudge.notify.github import check_access
 
     return check_access()

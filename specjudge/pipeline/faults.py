@@ -1,10 +1,11 @@
 """`judge --fault-check`: would the checks notice if the site's API broke? Nothing is stored."""
 
 import asyncio
+from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 from specjudge.agents.budget import Allowance, Budget
-from specjudge.browser.chromium import Chromium
 from specjudge.domain.check import Check
 from specjudge.domain.errors import UsageError
 from specjudge.domain.events import Emit, Notice
@@ -14,9 +15,10 @@ from specjudge.domain.urls import path_of
 from specjudge.domain.verdict import Result
 from specjudge.judging.judge import Case, judge
 from specjudge.pipeline.access import Access
-from specjudge.pipeline.bench import Options, recording_of
+from specjudge.pipeline.checking import Options
 from specjudge.pipeline.plans import Planner
-from specjudge.pipeline.schedule import Unit, run_units
+from specjudge.pipeline.recordings import recording_of
+from specjudge.pipeline.schedule import side_by_side
 from specjudge.pipeline.suite import Suite
 from specjudge.planning.prepare import plan_key
 from specjudge.planning.selection import may_write
@@ -44,40 +46,33 @@ def try_faults(suite: Suite, options: Options, emit: Emit) -> list[Trial]:
     if not chosen:
         raise UsageError("No read-only check has passed on this site under its present plan. Run `specjudge nightly`.")
     emit(Notice(f"Running {len(chosen)} passing read-only checks again, with the site's API answering 500."))
-    trials = asyncio.run(_try_all(suite, chosen, options))
-    return [trials[one.check.id] for one in chosen]
+    return asyncio.run(_try_all(suite, chosen, options))
 
 
-async def _try_all(suite: Suite, chosen: list[Planned], options: Options) -> dict[str, Trial]:
-    config, trials = suite.config, {}
+async def _try_all(suite: Suite, chosen: list[Planned], options: Options) -> list[Trial]:
+    async with Access(suite, options.cdp_url, options.browser_url) as access:
+        return await side_by_side(chosen, suite.config.workers, partial(_try, suite, access))
 
-    async def try_one(unit: Unit) -> None:
-        (planned,) = unit
-        check, recording = suite.redactor.data(planned.check), recording_of(planned, suite)
-        if planned.plan.gaps and not recording:
-            trials[check.id] = Trial(check=check, outcome="not tried")
-            return
-        fence = access.fence(planned)
-        fence.fail_api = True
-        setting, account = access.setting(planned.check, trace=False), await access.account(planned.check)
-        case = Case(
-            planned, fence, setting, account, Allowance(Budget(config.agent)), config.root, None, config.check_timeout,
-            recording=recording, login_path=config.login_path,
-        )  # fmt: skip
-        verdict = (await judge(chromium, case)).verdict
-        failed = [call for call in verdict.failed_calls if call.status == 500 and call.kind in ("xhr", "fetch")]
-        calls = tuple(dict.fromkeys(suite.redactor.text(f"{call.method} {path_of(call.url)}") for call in failed))
-        if not calls:
-            trials[check.id] = Trial(check=check, outcome="no API" if verdict.result is Result.PASS else "not tried")
-        else:
-            trials[check.id] = Trial(
-                check=check, outcome="blind" if verdict.result is Result.PASS else "noticed", calls=calls
-            )
 
-    async with Chromium(suite.redactor, suite.test_id_attribute, options.browser_url) as chromium:
-        access = Access(suite, chromium, options.cdp_url)
-        try:
-            await run_units([[one] for one in chosen], lambda _: None, config.workers, try_one)
-        finally:
-            access.save_rotated()
-    return trials
+async def _try(suite: Suite, access: Access, planned: Planned) -> Trial:
+    config, check, recording = suite.config, suite.redactor.data(planned.check), recording_of(planned, suite)
+    if planned.plan.gaps and not recording:
+        return Trial(check=check, outcome="not tried")
+    case = Case(
+        planned=planned,
+        fence=replace(access.fence(planned), fail_api=True),
+        setting=access.setting(planned.check, trace=False),
+        account=await access.account(planned.check),
+        allowance=Allowance(Budget(config.agent)),
+        root=config.root,
+        folder=None,
+        seconds=config.check_timeout,
+        recording=recording,
+        login_path=config.login_path,
+    )
+    verdict = (await judge(access.chromium, case)).verdict
+    failed = [call for call in verdict.failed_calls if call.status == 500 and call.kind in ("xhr", "fetch")]
+    calls = tuple(dict.fromkeys(suite.redactor.text(f"{call.method} {path_of(call.url)}") for call in failed))
+    if verdict.result is Result.PASS:
+        return Trial(check=check, outcome="blind" if calls else "no API", calls=calls)
+    return Trial(check=check, outcome="noticed" if calls else "not tried", calls=calls)

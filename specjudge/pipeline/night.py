@@ -7,16 +7,16 @@ import time
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from specjudge.agents.backends import NO_AGENT_HINT, open_agent
+from specjudge.agents.backends import NO_AGENT_HINT, closing, open_agent
 from specjudge.agents.budget import Budget
-from specjudge.browser.chromium import Chromium
 from specjudge.domain.errors import Exit, Interrupted
 from specjudge.domain.events import CheckFinished, CheckStarted, Emit, Notice, RunStarted
 from specjudge.domain.plan import Planned
 from specjudge.domain.verdict import Cause, FailOn, Problem, Result, Run, Verdict
 from specjudge.pipeline.access import account_name
-from specjudge.pipeline.bench import Bench, Options, settled_by_reading
+from specjudge.pipeline.checking import Checker, Options
 from specjudge.pipeline.conclusions import if_the_site_is_down, nothing_judged
+from specjudge.pipeline.forecast import settled_by_reading
 from specjudge.pipeline.plans import Planner
 from specjudge.pipeline.schedule import Unit, run_units, units
 from specjudge.pipeline.site import deployed_build
@@ -61,8 +61,8 @@ def run_night(
         runs.save(run)
         runs.prune(config.keep_runs)
     if not night.is_complete:
-        kept = f" The {len(night.verdicts)} checks that finished are kept: see `specjudge show`." * bool(night.verdicts)
-        raise Interrupted(f"Interrupted.{kept}")
+        kept = f" The {len(night.verdicts)} checks that finished are kept: see `specjudge show`."
+        raise Interrupted(f"Interrupted.{kept}" if night.verdicts else "Interrupted.")
     return run
 
 
@@ -77,41 +77,35 @@ class _Night:
         self.budget = Budget(config.agent, 1 / shard[1] if shard else 1, deadline)
         self._agent = open_agent(config.agent)
         self.agent_name = self._agent.name if self._agent else "none"
-        self._chromium = Chromium(suite.redactor, suite.test_id_attribute, options.browser_url)
-        self._bench = Bench(suite, self.run_id, self._chromium, self._agent, self.budget, options)
+        self._checker = Checker(suite, self.run_id, self._agent, self.budget, options)
         self.verdicts: dict[str, Verdict] = {}
         self.is_complete = False
 
     async def judge_all(self) -> None:
-        bench, config = self._bench, self._suite.config
+        checker, config = self._checker, self._suite.config
         if threading.current_thread() is threading.main_thread() and (task := asyncio.current_task()):
             with suppress(NotImplementedError):  # CI ends a job with SIGTERM
                 asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
 
         def last_judged(planned: Planned) -> float:
-            earlier = bench.history.tested(planned.check.id, config.base_url_of(planned.check.page))
+            earlier = checker.history.tested(planned.check.id, config.base_url_of(planned.check.page))
             return earlier[-1].finished.timestamp() if earlier else 0
 
         def writes_as(planned: Planned) -> str | None:
-            return account_name(planned.check, config, bench.access.default) if may_write(planned, config) else None
+            return account_name(planned.check, config, checker.access.default) if may_write(planned, config) else None
 
-        try:
-            async with self._chromium:
-                if not all(map(settled_by_reading, self._planned)):
-                    await self._chromium.version()  # a missing browser is one error, not one for each check
-                self._emit(RunStarted(len(self._planned), config.base_url or "", self.agent_name))
-                await run_units(units(self._planned, last_judged), writes_as, config.workers, self._judge_unit)
-                self.is_complete = True
-        finally:
-            bench.access.save_rotated()
-            if self._agent:
-                await self._agent.close()
+        async with closing(self._agent), checker.access:
+            if not all(map(settled_by_reading, self._planned)):
+                await checker.access.chromium.version()  # a missing browser is one error, not one for each check
+            self._emit(RunStarted(len(self._planned), config.base_url or "", self.agent_name))
+            await run_units(units(self._planned, last_judged), writes_as, config.workers, self._judge_unit)
+            self.is_complete = True
 
     async def _judge_unit(self, unit: Unit) -> None:
         after_unsettled, shared = "", dict[str, str]()
         for planned in unit:
             self._emit(CheckStarted(planned.check))
-            verdict = self.verdicts[planned.check.id] = await self._bench.settle(planned, after_unsettled, shared)
+            verdict = self.verdicts[planned.check.id] = await self._checker.settle(planned, after_unsettled, shared)
             self._emit(CheckFinished(verdict))
             if verdict.result is not Result.PASS:
                 after_unsettled = after_unsettled or planned.check.title
@@ -120,13 +114,13 @@ class _Night:
         unfinished = (Result.MANUAL_REVIEW, Cause.HARNESS_DEFECT, "The run was interrupted first.", Exit.NOT_TESTED)
         return [
             self.verdicts.get(planned.check.id)
-            or self._bench.without_browser(planned, *(settled_by_reading(planned) or unfinished))
+            or self._checker.without_browser(planned, *(settled_by_reading(planned) or unfinished))
             for planned in self._planned
         ]
 
     def problems(self) -> list[Problem]:
         problems = list(self._suite.problems)
-        if (count := self._bench.needing_agent) and self._suite.config.agent.backend == "auto":
+        if (count := self._checker.needing_agent) and self._suite.config.agent.backend == "auto":
             message = f"{count} {'check needs' if count == 1 else 'checks need'} an agent, and there is none."
             problems.append(Problem(message=f"{message} {NO_AGENT_HINT}", exit=Exit.NOT_TESTED))
         if not self._shard and not problems:

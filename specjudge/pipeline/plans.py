@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass, field
 
-from specjudge.agents.backends import open_agent
+from specjudge.agents.backends import closing, open_agent
 from specjudge.agents.budget import Allowance, Budget
 from specjudge.agents.task import Agent
 from specjudge.domain.errors import Exit, SpecjudgeError, UsageError
@@ -11,6 +11,7 @@ from specjudge.domain.events import Emit, Notice
 from specjudge.domain.plan import Planned
 from specjudge.domain.text import counted, first_few
 from specjudge.domain.verdict import Problem, Usage
+from specjudge.pipeline.schedule import side_by_side
 from specjudge.pipeline.suite import Suite
 from specjudge.planning.frozen import Plans
 from specjudge.planning.selection import skip_reason
@@ -78,20 +79,17 @@ def plan(suite: Suite, emit: Emit) -> Planning:
 
 
 async def _word_all(suite: Suite, planner: Planner, agent: Agent, outcome: Planning, waiting: list[int]) -> None:
-    budget, queue = Budget(suite.config.agent), iter(waiting)
+    budget = Budget(suite.config.agent)
 
-    async def work() -> None:
-        for index in queue:
-            draft = outcome.planned[index]
-            try:
-                outcome.planned[index] = await planner.word(draft, agent, Allowance(budget))
-            except SpecjudgeError as error:
-                where = "" if error.exit is Exit.NOT_TESTED else f"{draft.check.where}: "
-                if (problem := Problem(message=f"{where}{error}", exit=error.exit)) not in outcome.problems:
-                    outcome.problems.append(problem)
+    async def word(index: int) -> None:
+        draft = outcome.planned[index]
+        try:
+            outcome.planned[index] = await planner.word(draft, agent, Allowance(budget))
+        except SpecjudgeError as error:
+            where = "" if error.exit is Exit.NOT_TESTED else f"{draft.check.where}: "
+            if (problem := Problem(message=f"{where}{error}", exit=error.exit)) not in outcome.problems:
+                outcome.problems.append(problem)
 
-    try:
-        await asyncio.gather(*(work() for _ in range(suite.config.workers)))
-    finally:
-        await agent.close()
+    async with closing(agent):
+        await side_by_side(waiting, suite.config.workers, word)
     outcome.usage = budget.usage

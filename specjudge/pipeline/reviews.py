@@ -2,25 +2,17 @@
 
 import asyncio
 
-from specjudge.agents.backends import open_agent
+from specjudge.agents.backends import closing, open_agent
 from specjudge.agents.budget import Budget
 from specjudge.agents.task import Agent
 from specjudge.domain.errors import Exit, UsageError
-from specjudge.domain.record import digest
-from specjudge.domain.recording import Recording
 from specjudge.domain.verdict import Cause, Result, Run, Verdict
 from specjudge.judging.review import needs_review, review, unreviewed
+from specjudge.pipeline.recordings import release
+from specjudge.pipeline.schedule import side_by_side
 from specjudge.pipeline.suite import Suite
 from specjudge.planning.prepare import plan_key
-from specjudge.store.files import load
-from specjudge.store.recordings import Recordings
 from specjudge.store.runs import Runs
-
-MOVES_FILE = "moves.json"
-
-
-def recording_key(key_of_plan: str, scenario: str, base_url: str) -> str:
-    return digest(key_of_plan, scenario, base_url)[:24]
 
 
 async def review_one(verdict: Verdict, suite: Suite, agent: Agent | None, budget: Budget, samples: int) -> Verdict:
@@ -31,8 +23,8 @@ async def review_one(verdict: Verdict, suite: Suite, agent: Agent | None, budget
         exit = Exit.OK if suite.config.agent.backend == "none" else Exit.NOT_TESTED
         return unreviewed(verdict, "There is no agent to review it.", exit)
     verdict = await review(verdict, root, agent, budget, suite.redactor, samples)
-    if verdict.result is Result.PASS and (moves := verdict.evidence_file(MOVES_FILE)):
-        Recordings(root).put(verdict.check.id, load(Recording, root / moves))
+    if verdict.result is Result.PASS:
+        release(verdict, root)
     return verdict
 
 
@@ -44,9 +36,8 @@ def review_run(suite: Suite, run_id: str | None, samples: int) -> Run:
     if entry.pruned:
         raise UsageError(f"The evidence of run {run.run_id} was pruned. Run `specjudge judge`.")
     keys = {planned.check.id: plan_key(planned) for planned in suite.planned}
-    if stale := [
-        v.check.where for v in run.verdicts if v.result is not Result.SKIP and keys.get(v.check.id) != v.plan_key
-    ]:
+    judged = [verdict for verdict in run.verdicts if verdict.result is not Result.SKIP]
+    if stale := [verdict.check.where for verdict in judged if keys.get(verdict.check.id) != verdict.plan_key]:
         raise UsageError(f"{stale[0]} has changed since it was judged. Run `specjudge plan`, then `specjudge judge`.")
     changed = runs.changed_files(entry)
     audited = [_audited(verdict, changed) for verdict in run.verdicts]
@@ -68,14 +59,7 @@ def _audited(verdict: Verdict, changed: dict[str, str]) -> Verdict:
 
 async def _review_all(verdicts: list[Verdict], suite: Suite, budget: Budget, samples: int) -> list[Verdict]:
     agent = open_agent(suite.config.agent) if any(map(needs_review, verdicts)) else None
-    places = asyncio.Semaphore(suite.config.workers)
-
-    async def one(verdict: Verdict) -> Verdict:
-        async with places:
-            return await review_one(verdict, suite, agent, budget, samples)
-
-    try:
-        return await asyncio.gather(*map(one, verdicts))
-    finally:
-        if agent:
-            await agent.close()
+    async with closing(agent):
+        return await side_by_side(
+            verdicts, suite.config.workers, lambda one: review_one(one, suite, agent, budget, samples)
+        )

@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Sequence
 
 from specjudge.browser.actions import perform
-from specjudge.browser.chromium import Chromium
 from specjudge.browser.controls import list_controls
 from specjudge.browser.errors import Crashed, Missed, Unreachable, Unsupported
 from specjudge.browser.expectations import doubt
 from specjudge.browser.visit import Visit
+from specjudge.domain.check import Check
 from specjudge.domain.errors import UnusableError, UsageError
 from specjudge.domain.events import Emit, Notice
 from specjudge.domain.plan import Planned
@@ -39,30 +39,25 @@ def _visited(planned: Planned) -> list[str]:
 
 
 async def _scan_all(suite: Suite, targets: list[tuple[str, Planned]], cdp_url: str | None, emit: Emit) -> list[Scan]:
-    scans = []
+    async with Access(suite, cdp_url) as access:
+        scans = []
+        for path, planned in targets:
+            emit(Notice(f"Scanning {path}"))
+            scans.append(suite.redactor.data(await _open_and_scan(suite, access, planned.check, path)))
+        return scans
 
+
+async def _open_and_scan(suite: Suite, access: Access, check: Check, path: str) -> Scan:
     def has_session(visit: Visit) -> bool:
         return not is_login_url(visit.page.url, suite.config.login_path)
 
-    async with Chromium(suite.redactor, suite.test_id_attribute) as chromium:
-        access = Access(suite, chromium, cdp_url)
-        try:
-            for path, planned in targets:
-                emit(Notice(f"Scanning {path}"))
-                check, account = planned.check, await access.account(planned.check)
-                setting = access.setting(check, trace=False)
-                scan = Scan(page=check.page, scenario=check.scenario, path=path)
-                try:
-                    async with account.visit(
-                        chromium, site_fence(suite.config, setting.base_url), setting, has_session
-                    ) as visit:
-                        scan = await _scan(visit, scan, suite)
-                except (Missed, Unreachable, Unsupported, Crashed, UnusableError) as error:
-                    scan = scan.model_copy(update={"error": str(error)})
-                scans.append(suite.redactor.data(scan))
-        finally:
-            access.save_rotated()
-    return scans
+    account, setting = await access.account(check), access.setting(check, trace=False)
+    scan, fence = Scan(page=check.page, scenario=check.scenario, path=path), site_fence(suite.config, setting.base_url)
+    try:
+        async with account.visit(access.chromium, fence, setting, has_session) as visit:
+            return await _scan(visit, scan, suite)
+    except (Missed, Unreachable, Unsupported, Crashed, UnusableError) as error:
+        return scan.model_copy(update={"error": str(error)})
 
 
 async def _scan(visit: Visit, scan: Scan, suite: Suite) -> Scan:

@@ -1,20 +1,20 @@
 """The order of a run: readers first and side by side, then writers, one at a time for each account."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any
+from typing import TypeVar
 
+from specjudge.domain.grouping import grouped, joined
 from specjudge.domain.plan import Planned
 
+T = TypeVar("T")
+R = TypeVar("R")
 Unit = list[Planned]  # checks that run in this order: a serial describe, or one check
 
 
 def units(planned: Sequence[Planned], last_judged: Callable[[Planned], float]) -> list[Unit]:
     """Those that have waited longest go first, so that a short budget does not starve the same checks each night."""
-    groups: dict[str, Unit] = defaultdict(list)
-    for one in planned:
-        groups[one.check.serial or one.check.id].append(one)
+    groups = grouped(planned, lambda one: one.check.serial or one.check.id)
     return sorted(groups.values(), key=lambda unit: min(map(last_judged, unit)))
 
 
@@ -25,31 +25,33 @@ async def run_units(
     run: Callable[[Unit], Awaitable[None]],
 ) -> None:
     """`writes_as` gives a check's account if it may write."""
-    readers: list[list[Unit]] = []
-    lanes: list[tuple[set[str], list[Unit]]] = []
-    for unit in all_units:
-        if not (accounts := {account for one in unit if (account := writes_as(one)) is not None}):
-            readers.append([unit])
-            continue
-        shared = [lane for lane in lanes if lane[0] & accounts]
-        lanes = [lane for lane in lanes if lane not in shared]
-        lanes.append((accounts.union(*(lane[0] for lane in shared)), [u for lane in shared for u in lane[1]] + [unit]))
-    for phase in (readers, [lane for _, lane in lanes]):
-        await _side_by_side(phase, workers, run)
+
+    def accounts(unit: Unit) -> set[str]:
+        return {account for one in unit if (account := writes_as(one)) is not None}
+
+    async def in_turn(lane: list[Unit]) -> None:
+        for unit in lane:
+            await run(unit)
+
+    writers = [(unit, own) for unit in all_units if (own := accounts(unit))]
+    lanes = [[unit for unit, own in writers if own & shared] for shared in joined(own for _, own in writers)]
+    await side_by_side([unit for unit in all_units if not accounts(unit)], workers, run)
+    await side_by_side(lanes, workers, in_turn)
 
 
-async def _side_by_side(lanes: list[list[Unit]], workers: int, run: Callable[[Unit], Awaitable[None]]) -> None:
-    queue = iter(lanes)
+async def side_by_side(things: Sequence[T], workers: int, run: Callable[[T], Awaitable[R]]) -> list[R]:
+    """Started in order, and the results are in that order. If one raises, the others are cancelled and waited for."""
+    queue, results = enumerate(things), dict[int, R]()
 
     async def work() -> None:
-        for lane in queue:
-            for unit in lane:
-                await run(unit)
+        for index, thing in queue:
+            results[index] = await run(thing)
 
-    tasks: list[asyncio.Task[Any]] = [asyncio.create_task(work()) for _ in range(min(workers, len(lanes)))]
+    tasks = [asyncio.create_task(work()) for _ in range(min(workers, len(things)))]
     try:
         await asyncio.gather(*tasks)
     finally:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+    return [results[index] for index in range(len(things))]

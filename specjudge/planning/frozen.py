@@ -74,7 +74,7 @@ def markdown(check: Check, plan: Plan) -> str:
     for item in plan.items:
         if item.id == plan.stop:
             lines.append("- *The check stops here, before the confirming step.*")
-        marks = [item.where, *["optional"] * item.optional]
+        marks = [item.where, "optional"] if item.optional else [item.where]
         marks += [f"gap: {item.reason}"] if isinstance(item, Gap) else []
         marks += ["judged"] if isinstance(item, Clause) and item.judged else []
         lines.append(f"- **{plan.keyword(item)}** {_plain(item.text)} ({_plain('; '.join(marks))})")

@@ -44,7 +44,7 @@ class Report(Record):
     unread: tuple[str, ...]  # what lint can't speak for, each with its file and line
 
 
-def lint(project: Project) -> Report:
+def find_flaws(project: Project) -> Report:
     findings: set[Finding] = set()
     unread = list(project.notes)
     for planned in project.planned:

@@ -21,7 +21,7 @@ _NEEDS_NO_PAGE = {"viewport", "dialogs", "watch", "wait"}
 def prepare(planned: Planned, config: Config) -> Planned:
     check, plan = planned.check, planned.plan
     items = plan.items
-    if (path := config.page(check.page).path) and not has_start(plan):
+    if (path := config.page(check.page).path) and not _has_start(plan):
         action = Action(kind="goto", values=(path,))
         start = Step(id="s0", text=f"open {path}", file=check.file, line=check.line, source="", action=action)
         items = (start.model_copy(update={"phase": "before"}), *items)
@@ -31,7 +31,13 @@ def prepare(planned: Planned, config: Config) -> Planned:
     return Planned(check=check, plan=plan.model_copy(update=update))
 
 
-def has_start(plan: Plan) -> bool:
+def may_open_page(plan: Plan) -> bool:
+    """Code that can't be read may be what opens it; then the gap is the news, not the missing URL."""
+    leading_gaps = [item for item in plan.items[:1] if isinstance(item, Gap)]
+    return _has_start(plan) or bool(leading_gaps) or any(gap.nature == "act" for gap in plan.gaps[:1])
+
+
+def _has_start(plan: Plan) -> bool:
     """Whether the plan opens a page before it uses one. An agent can open one where a gap drives the page."""
     for item in plan.items:
         if isinstance(item, Step) and item.action.kind not in _NEEDS_NO_PAGE:

@@ -1,12 +1,13 @@
 """Which checks a run takes: by page, scenario, environment and shard."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from specjudge.config import Config
 from specjudge.domain.check import Check, Policy
 from specjudge.domain.errors import Exit, UsageError
+from specjudge.domain.grouping import grouped, joined
 from specjudge.domain.plan import Planned
 from specjudge.domain.text import nearest
 from specjudge.domain.verdict import Problem
@@ -30,9 +31,7 @@ def select(planned: list[Planned], config: Config, pages: Sequence[str] = ()) ->
     scenarios = sorted({one.check.scenario for one in planned})
     for wanted in {config.scenario, *(page.scenario for page in config.pages.values())} - {None, "all", *scenarios}:
         raise UsageError(f"No file has the scenario {wanted}. The files have: {', '.join(scenarios)}.")
-    by_page = defaultdict(list)
-    for one in on_pages(planned, pages):
-        by_page[one.check.page].append(one)
+    by_page = grouped(on_pages(planned, pages), lambda one: one.check.page)
     chosen, problems = [], []
     for page, members in by_page.items():
         scenario = config.page(page).scenario or config.scenario
@@ -96,7 +95,7 @@ def shard(planned: list[Planned], config: Config, index: int, total: int) -> lis
         sizes[one.check.page] += not one.check.skip_reason
         if may_write(one, config):
             writers[storage_state_of(one.check, config)].add(one.check.page)
-    groups = _joined([*writers.values(), *({page} for page in sizes)])
+    groups = joined([*writers.values(), *({page} for page in sizes)])
     loads = [0] * total
     mine: set[str] = set()
     for group in sorted(groups, key=lambda pages: (-sum(sizes[page] for page in pages), sorted(pages))):
@@ -105,11 +104,3 @@ def shard(planned: list[Planned], config: Config, index: int, total: int) -> lis
         if lightest == index - 1:
             mine |= group
     return [one for one in planned if one.check.page in mine]
-
-
-def _joined(sets: Iterable[set[str]]) -> list[set[str]]:
-    groups: list[set[str]] = []
-    for members in sets:
-        touching = [group for group in groups if group & members]
-        groups = [group for group in groups if not group & members] + [members.union(*touching)]
-    return groups

@@ -11,7 +11,8 @@ import tomlkit
 
 from specjudge.config import Config
 from specjudge.domain.check import Policy
-from specjudge.domain.plan import Gap, Plan, Planned, Step
+from specjudge.domain.grouping import grouped
+from specjudge.domain.plan import Gap, Plan, Step
 from specjudge.planning.rules import Project
 from specjudge.specs.annotations import POLICY, SCENARIO
 from specjudge.specs.playwright_config import PlaywrightConfig
@@ -79,9 +80,7 @@ class Suggestion:
 
 
 def suggest(config: Config, project: Project) -> Suggestion:
-    by_file: dict[str, list[Planned]] = defaultdict(list)
-    for planned in project.planned:
-        by_file[planned.check.file].append(planned)
+    by_file = grouped(project.planned, lambda planned: planned.check.file)
     in_use = sorted({planned.check.scenario for planned in project.planned} - {""})
     scenario = config.scenario if config.scenario not in (None, "all") else next(iter(in_use), FIRST_SCENARIO)
     patch, policies, by_hand = b"", [], []

@@ -35,7 +35,8 @@ def _at(check: Check, rule: Rule, what: str, clause: Clause | None = None) -> Fi
 def _differences(old: Planned, new: Planned) -> Iterator[Finding]:
     check = new.check
     if check.skip_reason:
-        yield from [_at(check, "check-skipped", f"is now skipped: {check.skip_reason}")] * (not old.check.skip_reason)
+        if not old.check.skip_reason:
+            yield _at(check, "check-skipped", f"is now skipped: {check.skip_reason}")
         return
     if _FREEDOM[check.policy] > _FREEDOM.get(old.check.policy, 1):
         yield _at(check, "policy-freer", f"went from {old.check.policy} to {check.policy}")
@@ -77,7 +78,7 @@ def _said(clause: Clause) -> str:
 
 
 def _signature(clause: Clause) -> str:
-    return _said(clause) + " in a branch" * clause.optional
+    return _said(clause) + (" in a branch" if clause.optional else "")
 
 
 def _heir(clause: Clause, candidates: list[Clause]) -> Clause | None:
@@ -127,7 +128,8 @@ def _finds_more(old: Locator | None, new: Locator | None) -> bool:
     for was, now in zip(old.parts, new.parts, strict=False):
         if was.kind == now.kind:
             pairs: list[tuple[object, object]] = [(was.options[name], now.options.get(name)) for name in was.options]
-            pairs += [(was.value, now.value)] * (was.kind not in ("css", "testid", "role"))
+            if was.kind not in ("css", "testid", "role"):
+                pairs.append((was.value, now.value))
             if any(_matches_more(*pair, is_partial=True) for pair in pairs):
                 return True
     return False

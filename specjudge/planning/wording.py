@@ -8,8 +8,9 @@ from pydantic import Field
 from specjudge.agents.budget import Allowance
 from specjudge.agents.task import Agent, Arguments, Refusal, Task, ask, instructions
 from specjudge.domain.plan import Clause, Gap, Plan, PlanItem, Planned, Step
+from specjudge.domain.text import paragraphs
 from specjudge.domain.vocabulary import PLACEHOLDER, Captured, texts
-from specjudge.planning import listing
+from specjudge.planning import for_model
 from specjudge.redaction import Redactor
 
 
@@ -111,13 +112,14 @@ async def write_wording(planned: Planned, agent: Agent, allowance: Allowance, re
     request = [
         f"Word exactly these: {', '.join(item.id for item in asked)}.",
         f"May be judged: {', '.join(open_to_opinion) or 'none'}.",
-        *["Also give the stop."] * _asks_for_stop(planned),
     ]
+    if _asks_for_stop(planned):
+        request.append("Also give the stop.")
 
     async def vet(wording: Wording) -> None:
         if problems := problems_in(wording, planned):
             raise Refusal(f"Submit the whole wording again. {' '.join(problems)}")
 
-    parts = [listing.heading(planned), listing.source(plan), f"The plan:\n{listing.items(planned)}", " ".join(request)]
-    task = Task(instructions("plan"), ["\n\n".join(parts)], Wording, redactor, vet=vet)
+    prompt = paragraphs(for_model.introduction(planned), " ".join(request))
+    task = Task(instructions("plan"), [prompt], Wording, redactor, vet=vet)
     return redactor.data(await ask(agent, task, allowance))

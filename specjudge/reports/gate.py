@@ -1,6 +1,5 @@
 """The release verdict. A pure function of what it is given, which fails on whatever it can't confirm."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -9,7 +8,7 @@ from typing import Any
 
 from specjudge.domain.check import Check
 from specjudge.domain.errors import Exit
-from specjudge.domain.record import SCHEMA
+from specjudge.domain.grouping import grouped
 from specjudge.domain.text import counted, one_line
 from specjudge.domain.verdict import Problem, Result, Run, Verdict, label
 from specjudge.judging.review import needs_review
@@ -90,20 +89,14 @@ class Decision:
 
     def public(self) -> dict[str, Any]:
         findings = [finding.public() for finding in self.findings]
-        return {
-            "schema": SCHEMA,
-            "verdict": self.verdict,
-            "exit": self.exit,
-            "runs": self.run_ids,
-            "findings": findings,
-        }
+        return {"verdict": self.verdict, "exit": self.exit, "runs": self.run_ids, "findings": findings}
 
     def lines(self) -> list[str]:
         if self.verdict is Release.FAIL:
             why = f"{counted(sum(finding.blocks for finding in self.findings), 'reason')} not to release."
         else:
-            conditions = f", with {counted(len(self.findings), 'condition')}" * bool(self.findings)
-            refused = ", which --strict refuses" * bool(self.exit)
+            conditions = f", with {counted(len(self.findings), 'condition')}" if self.findings else ""
+            refused = ", which --strict refuses" if self.exit else ""
             why = (
                 f"{counted(self.passed, 'check')} passed on {counted(len(self.run_ids), 'page')}{conditions}{refused}."
             )
@@ -113,9 +106,7 @@ class Decision:
 
 
 def decide(situation: Situation, *, strict: bool = False) -> Decision:
-    pages: dict[str, list[Due]] = defaultdict(list)
-    for one in situation.due:
-        pages[one.check.page].append(one)
+    pages = grouped(situation.due, lambda one: one.check.page)
     findings = [*_of_the_whole(situation), *_removed(situation)]
     for page in sorted(pages):
         findings += _of_page(page, pages[page], situation)
@@ -193,8 +184,9 @@ def _of_check(due: Due, verdict: Verdict | None, situation: Situation) -> list[t
         return []  # its page's finding says so
     caveats = situation.caveats(verdict)
     if verdict.result is Result.PASS:
-        is_unreviewed = needs_review(verdict) or (verdict.review and verdict.review.outcome != "confirmed")
-        return [("unreviewed", "No review has confirmed the agent's pass.")] * bool(is_unreviewed) + [*caveats.items()]
+        if needs_review(verdict) or (verdict.review and verdict.review.outcome != "confirmed"):
+            return [("unreviewed", "No review has confirmed the agent's pass."), *caveats.items()]
+        return list(caveats.items())
     if "acked" in caveats:
         return [("acked", f"{label(verdict.result, verdict.cause)}. {caveats['acked']}")]
     return [(verdict.result.value, " ".join([f"{verdict.cause}.", verdict.detail, *caveats.values()]))]

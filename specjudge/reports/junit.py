@@ -36,7 +36,8 @@ def _suite(page: Page, run: Run) -> TestSuite:
     names = [one_line(verdict.check.full_title) for verdict in page.verdicts]
     uses = Counter(names)
     unique = [
-        name + f" [{one_line(v.check.id)}]" * (uses[name] > 1) for name, v in zip(names, page.verdicts, strict=True)
+        name + (f" [{one_line(v.check.id)}]" if uses[name] > 1 else "")
+        for name, v in zip(names, page.verdicts, strict=True)
     ]
     suite.add_testcases([_case(verdict, name, run) for verdict, name in zip(page.verdicts, unique, strict=True)])
     return suite
@@ -46,7 +47,7 @@ def _case(verdict: Verdict, name: str, run: Run) -> TestCase:
     case = TestCase(name, one_line(verdict.check.page), verdict.seconds)
     if verdict.result is Result.PASS:
         return case
-    prefix = f"{label(verdict.result, verdict.cause)}: " * verdict.result.is_unsettled
+    prefix = f"{label(verdict.result, verdict.cause)}: " if verdict.result.is_unsettled else ""
     message = one_line(prefix + verdict.detail, 500)
     is_failure = verdict.result is Result.FAIL or run.fails_on(verdict.result)
     outcome = Failure(message, verdict.cause.value) if is_failure else Skipped(message)

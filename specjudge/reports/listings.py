@@ -1,10 +1,9 @@
 """Checks and plans in a terminal. A large suite has tens of thousands of lines, which rich takes seconds to lay out."""
 
-from itertools import groupby
-
 from click import echo, style
 
 from specjudge.domain.check import Check
+from specjudge.domain.grouping import grouped
 from specjudge.domain.plan import Gap, Planned
 from specjudge.domain.text import counted, one_line
 
@@ -13,10 +12,10 @@ _KEYWORDS = {word: style(f"  {word:<5} ", fg="cyan") for word in ("Given", "When
 
 def print_checks(checks: list[Check]) -> None:
     lines = []
-    for page, members in groupby(sorted(checks, key=lambda check: check.page), key=lambda check: check.page):
+    for page, members in sorted(grouped(checks, lambda check: check.page).items()):
         lines.append(style(one_line(page), bold=True))
         for check in members:
-            skip = f"  skip: {check.skip_reason}" * bool(check.skip_reason)
+            skip = f"  skip: {check.skip_reason}" if check.skip_reason else ""
             about = one_line(f"{check.policy} · {check.scenario} · {check.where}{skip}")
             lines.append(f"  {one_line(check.title)}  {style(about, dim=True)}")
     pages = counted(len({check.page for check in checks}), "page")

@@ -6,9 +6,10 @@ from functools import cached_property
 from pathlib import Path
 
 from specjudge.domain.errors import Exit
+from specjudge.domain.grouping import grouped
 from specjudge.domain.text import counted, one_line
 from specjudge.domain.verdict import Cause, Result, Run, Verdict, label, tally
-from specjudge.reports.fences import fenced, inline
+from specjudge.reports.markdown import fenced, inline
 from specjudge.store.acks import Acks
 from specjudge.store.history import History
 from specjudge.store.runs import Runs
@@ -42,8 +43,8 @@ class Background:
     def caveats(self, verdict: Verdict) -> dict[str, str]:
         """A sentence for "acked" and for "flaky", where they apply."""
         found = {}
-        if verdict.result.is_unsettled and (ack := self._acks.covering(verdict)):
-            found["acked"] = f"Acked{f' by {ack.by}' * bool(ack.by)} until {ack.until}: {ack.reason}"
+        if ack := self._acks.covering(verdict):
+            found["acked"] = ack.terms
         if verdict.result is not Result.SKIP and self.history.is_flaky(verdict):
             found["flaky"] = "Flaky: its result keeps changing while its spec does not."
         return found
@@ -62,28 +63,27 @@ def headline(run: Run) -> tuple[Result, str]:
     status, is_incomplete = run.status, run.exit not in (Exit.OK, Exit.FAILED)
     number = counted(counts[status], "check")
     if status is Result.FAIL:
-        return status, f"{number} failed" + ", and the run is incomplete" * is_incomplete
+        return status, f"{number} failed" + (", and the run is incomplete" if is_incomplete else "")
     if is_incomplete:
         return Result.FAIL, "The run is incomplete"
     if status is Result.MANUAL_REVIEW:
-        return Result.FAIL if run.exit else status, f"{number} need{'s' * (counts[status] == 1)} review"
+        verb = "needs" if counts[status] == 1 else "need"
+        return Result.FAIL if run.exit else status, f"{number} {verb} review"
     return status, f"{number} passed" if status is Result.PASS else "Nothing was judged"
 
 
 def by_cause(run: Run) -> dict[Cause, list[Verdict]]:
     """The checks that need attention. Failures come first, among the causes and within each."""
     unsettled = [verdict for page in run.pages for verdict in page.verdicts if verdict.result.is_unsettled]
-    groups: dict[Cause, list[Verdict]] = {}
-    for verdict in sorted(unsettled, key=lambda one: one.rank):
-        groups.setdefault(verdict.cause, []).append(verdict)
-    return groups
+    return grouped(sorted(unsettled, key=lambda verdict: verdict.rank), lambda verdict: verdict.cause)
 
 
 def explanation(verdict: Verdict) -> str:
     """Why a check did not pass, as plain lines."""
     lines = [verdict.detail]
     lines += [f"On: {miss.url}"] if (miss := verdict.first_miss) else []
-    lines += [f"The agent says: “{verdict.summary}”"] * bool(verdict.summary)
+    if verdict.summary:
+        lines.append(f"The agent says: “{verdict.summary}”")
     if review := verdict.review:
         lines += [f"Review, {review.outcome}: “{reason}”" for reason in review.reasons[:1]]
     if found := verdict.diagnosis:
@@ -119,7 +119,9 @@ def _blocks(run: Run, background: Background) -> Iterator[str]:
         yield f"\n| Page | Result | {' | '.join(Result)} |\n|---|---|{'--:|' * len(Result)}\n"
     for page in run.pages:
         counts = Counter(verdict.result for verdict in page.verdicts)
-        status = f"{_MARKS[page.status]} {label(page.status, page.cause)}" + ", not tested" * page.quarantined
+        status = f"{_MARKS[page.status]} {label(page.status, page.cause)}"
+        if page.quarantined:
+            status += ", not tested"
         name = inline(page.name.replace("|", "¦"), 100)  # a pipe ends a cell, even inside code
         yield f"| {name} | {status} | {' | '.join(str(counts[result] or '') for result in Result)} |\n"
     for cause, verdicts in by_cause(run).items():

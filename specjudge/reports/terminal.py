@@ -15,7 +15,6 @@ from specjudge.domain.verdict import Cause, Result, Run, Verdict, tally
 from specjudge.store.history import History
 
 _STYLES = {Result.PASS: "green", Result.FAIL: "bold red", Result.MANUAL_REVIEW: "yellow", Result.SKIP: "dim"}
-_MARKS = {Result.PASS: "✓", Result.FAIL: "✗", Result.MANUAL_REVIEW: "?", Result.SKIP: "-"}
 _MOST_LISTED = 5
 
 
@@ -27,7 +26,7 @@ def _headline(verdict: Verdict) -> Text:
     style = _STYLES[verdict.result]
     cause = "" if verdict.cause is Cause.NONE else f" {verdict.cause}"
     return Text.assemble(
-        (f"{_MARKS[verdict.result]} {verdict.result}{cause}", style),
+        (f"{verdict.result.mark} {verdict.result}{cause}", style),
         f"  {one_line(verdict.check.title)}",
         (f"  {one_line(verdict.check.where)}", "dim"),
     )
@@ -85,7 +84,7 @@ def print_run(
     for page in run.pages:
         if only_unsettled and not page.status.is_unsettled:
             continue
-        note = "  not tested" * page.quarantined
+        note = "  not tested" if page.quarantined else ""
         out.print(Text.assemble("\n", (one_line(page.name), "bold"), "  ", (page.status, _STYLES[page.status]), note,
                                 (f"  {tally(page.verdicts)}", "dim")))  # fmt: skip
         told: set[str] = set()
@@ -101,30 +100,32 @@ def print_run(
     out.print(Text.assemble("\n", (run.status, _STYLES[run.status]), f"  {tally(run.verdicts)}, in {seconds:.1f} s"))
     settled = ", ".join(f"{judge} {judges[judge]}" for judge in ("probe", "replay", "agent", "policy"))
     out.print(Text(f"Decided by: {settled}. {run.usage}", "dim"))
-    build = f", build {run.build}" * bool(run.build)
+    build = f", build {run.build}" if run.build else ""
     out.print(Text(one_line(f"Run {run.run_id}, agent: {run.agent}{build}"), "dim"))
 
 
 def _recent(verdict: Verdict, history: History | None) -> str:
     if not history or len(outcomes := history.of(verdict.check.id)[-10:]) < 2:
         return ""
-    return "  recent: " + "".join(_MARKS[outcome.result] for outcome in outcomes) + " flaky" * history.is_flaky(verdict)
+    marks = "".join(outcome.result.mark for outcome in outcomes)
+    return f"  recent: {marks} flaky" if history.is_flaky(verdict) else f"  recent: {marks}"
 
 
 def _details(verdict: Verdict, every_file: bool) -> list[tuple[str, str]]:
     files = [("evidence", path) for path in verdict.evidence] if every_file else []
     if not verdict.result.is_unsettled:
         is_plain = verdict.result is Result.PASS and ";" not in verdict.detail
-        return [("", verdict.detail)] * (not is_plain) + files
+        return files if is_plain else [("", verdict.detail), *files]
     rows = []
     if (miss := verdict.first_miss) and (item := verdict.missed_item):
         rows = [("expected", miss.claim), ("actual", miss.actual), ("at", f"{item.where} on {miss.url}")]
     if verdict.reason:
         rows.append(("why", verdict.reason))
-    rows += [("agent", f"“{verdict.summary}”")] * bool(verdict.summary)
-    if verdict.review and verdict.review.outcome != "unavailable":
-        votes = f" by {verdict.review.refuted_by} against of {verdict.review.samples}" * (verdict.review.samples > 1)
-        rows.append(("review", f"{verdict.review.outcome}{votes}: “{verdict.review.reasons[0]}”"))
+    if verdict.summary:
+        rows.append(("agent", f"“{verdict.summary}”"))
+    if (review := verdict.review) and review.outcome != "unavailable":
+        votes = f" by {review.refuted_by} against of {review.samples}" if review.samples > 1 else ""
+        rows.append(("review", f"{review.outcome}{votes}: “{review.reasons[0]}”"))
     if found := verdict.diagnosis:
         rows.append(("suspect", f"{found.file}:{found.line} ({found.confidence} confidence): “{found.cause}”"))
     rows += [("call", str(call)) for call in verdict.failed_calls if call.own][:_MOST_LISTED]

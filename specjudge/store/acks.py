@@ -41,6 +41,11 @@ class Ack(Record):
     def is_expired(self) -> bool:
         return self.until < today()
 
+    @property
+    def terms(self) -> str:
+        by = f" by {self.by}" if self.by else ""
+        return f"Acked{by} until {self.until}: {self.reason}"
+
 
 class Acks:
     def __init__(self, root: Path) -> None:

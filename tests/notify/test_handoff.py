@@ -5,8 +5,8 @@ from markdown_it import MarkdownIt
 
 from specjudge.domain.verdict import Call, Diagnosis, Done, Review
 from specjudge.redaction import Redactor
-from specjudge.reports.fences import fenced, inline
-from specjudge.reports.handoff import Handoff, size
+from specjudge.reports.handoff import Handoff
+from specjudge.reports.markdown import fenced, inline, size
 from tests.notify.nights import HOSTILE, SITE, Nights, failing, passing, skipped, unreachable, unsure
 from tests.support.github import live_markdown
 

@@ -10,7 +10,7 @@ import pytest
 from specjudge.domain.errors import Exit
 from specjudge.domain.verdict import Cause, Result
 from specjudge.notify.listing import MOST_LISTED, Findings, Listed, Listing, changes, listing_in, site_key
-from specjudge.reports.fences import fenced, inline
+from specjudge.reports.markdown import fenced, inline
 from tests.notify.nights import SITE, failing, over_budget, passing, skipped, unreachable, unsure
 
 ELSEWHERE = "https://preview.shop.test"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from specjudge.cli.notifying import require_credentials, send_notifications
+from specjudge.cli.notifying import check_notify_setup, send_notifications
 from specjudge.config import Config, IssuesConfig
 from specjudge.domain.errors import Exit, UsageError
 from tests.notify.nights import failing, passing
@@ -49,17 +49,17 @@ def test_issues_are_filed_when_slack_fails(nights, github, slack, config, capsys
 )  # fmt: skip
 def test_a_variable_is_required_before_the_run_only_with_its_flag(config, monkeypatch, name, flag):
     monkeypatch.delenv(name)
-    require_credentials(FLAGS | {flag: False})
+    check_notify_setup(FLAGS | {flag: False}, config)
     with pytest.raises(UsageError, match=f"{name} is not set"):
-        require_credentials(FLAGS)
+        check_notify_setup(FLAGS, config)
 
 
 def test_what_else_would_waste_a_night_is_refused_before_it(nights, config, monkeypatch):
     with pytest.raises(UsageError, match="footer"):
-        require_credentials(FLAGS, config.model_copy(update={"issues": IssuesConfig(footer="x" * 5_000)}))
+        check_notify_setup(FLAGS, config.model_copy(update={"issues": IssuesConfig(footer="x" * 5_000)}))
     nights.write("specjudge-acks.toml", "[[ack")
     with pytest.raises(UsageError, match="not valid TOML"):
-        require_credentials(FLAGS, config)
+        check_notify_setup(FLAGS, config)
     monkeypatch.setenv("SLACK_WEBHOOK_URL", "http://hooks.shop.test/x")
     with pytest.raises(UsageError, match="https://"):
-        require_credentials(FLAGS)
+        check_notify_setup(FLAGS, config)

@@ -57,7 +57,7 @@ def _of_clause(seen: list[Observation]) -> tuple[State, str]:
 def _of_step(item: PlanItem, seen: list[Observation], verdict: Verdict) -> tuple[State, str]:
     if any(one.held is False for one in seen):
         return "missed", "could not be done"
-    gap = "gap" * isinstance(item, Gap)
+    gap = "gap" if isinstance(item, Gap) else ""
     if not (steps := [step for step in verdict.steps if step.item == item.id]):
         # A gap that only works out a value leaves no step behind.
         return "done" if gap and _went_past(item, verdict) else "unreached", gap or "not reached"

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from specjudge.agents.task import quoted
 from specjudge.domain.plan import Clause, Gap, Plan, PlanItem, Planned, Step
-from specjudge.domain.vocabulary import Locator, placeholder
+from specjudge.domain.vocabulary import placeholder
 
 _MOST_SOURCE = 40_000
 _NATURES = {
@@ -13,6 +13,11 @@ _NATURES = {
     "setup": "set-up outside the page, which is not carried out",
     "value": "works out a value or picks a branch",
 }
+
+
+def introduction(planned: Planned) -> str:
+    """The check, its source and its plan: how most tasks begin."""
+    return f"{heading(planned)}\n\n{source(planned.plan)}\n\nThe plan:\n{items(planned)}"
 
 
 def heading(planned: Planned) -> str:
@@ -46,18 +51,23 @@ def items(planned: Planned, handles: Mapping[str, str] | None = None) -> str:
 
 def item_line(planned: Planned, item: PlanItem, handles: Mapping[str, str]) -> str:
     where = f"line {item.line}" if item.file == planned.check.file else f"{item.file.rpartition('/')[2]}:{item.line}"
-    marks = [where, *["optional"] * item.optional, *["in a loop"] * item.repeats]
-    locator: Locator | None = None
+    marks = [where]
+    if item.optional:
+        marks.append("optional")
+    if item.repeats:
+        marks.append("in a loop")
     if isinstance(item, Step):
-        typed, locator = str(item.action), item.action.locator
+        said = str(item.action)
     elif isinstance(item, Gap):
-        typed = " ".join(item.text.split())
+        said = " ".join(item.text.split())
         marks.append(f"gap: {_NATURES[item.nature]}")
     else:
-        typed, locator = _clause(item, planned.plan), item.expectation.locator if item.expectation else None
-        marks += ["judged"] * item.judged
-    handle = f" [{handles[str(locator)]}]" if str(locator) in handles else ""
-    return f"{item.id} {planned.plan.keyword(item)} {typed}{handle} ({'; '.join(marks)})"
+        said = _clause(item, planned.plan)
+        if item.judged:
+            marks.append("judged")
+    if item.typed and (handle := handles.get(str(item.typed.locator))):
+        said += f" [{handle}]"
+    return f"{item.id} {planned.plan.keyword(item)} {said} ({'; '.join(marks)})"
 
 
 def _clause(clause: Clause, plan: Plan) -> str:

@@ -110,7 +110,10 @@ def _summary(facts: Facts, held: list[Observation], due: tuple[PlanItem, ...]) -
     opinions = len({seen.clause for seen in held if seen.is_opinion})
     reached = sum(isinstance(item, Clause) for item in due)
     notes = [f"{reached} of {counted(clauses, 'clause')} held"]
-    notes += [f"{opinions} in the agent's opinion"] * bool(opinions)
-    notes += [f"{clauses - reached} not reached, as the check stops before it would write"] * (reached < clauses)
-    notes += ["the test's set-up was not carried out"] * facts.missing_setup
+    if opinions:
+        notes.append(f"{opinions} in the agent's opinion")
+    if reached < clauses:
+        notes.append(f"{clauses - reached} not reached, as the check stops before it would write")
+    if facts.missing_setup:
+        notes.append("the test's set-up was not carried out")
     return "; ".join(notes) + "."

@@ -6,22 +6,21 @@ from dataclasses import dataclass, replace
 from specjudge.agents.budget import Allowance, Budget, out_of_time
 from specjudge.agents.task import Agent
 from specjudge.browser.accounts import Account
-from specjudge.browser.chromium import Chromium
 from specjudge.browser.errors import Crashed, Unsupported
 from specjudge.domain.errors import Exit, SpecjudgeError, UnusableError
-from specjudge.domain.plan import Gap, Planned
-from specjudge.domain.recording import Recording
+from specjudge.domain.plan import Planned
 from specjudge.domain.verdict import Cause, Result, Verdict
 from specjudge.judging.judge import Case, Judgment, judge, unjudged
 from specjudge.pipeline.access import Access
+from specjudge.pipeline.forecast import settled_by_reading
 from specjudge.pipeline.plans import Planner, lacks_wording
-from specjudge.pipeline.reviews import MOVES_FILE, recording_key, review_one
+from specjudge.pipeline.recordings import recording_of, with_moves
+from specjudge.pipeline.reviews import review_one
 from specjudge.pipeline.suite import Suite
-from specjudge.planning.prepare import has_start, plan_key
-from specjudge.store.files import dump, write
+from specjudge.planning.prepare import plan_key
+from specjudge.store.files import write
 from specjudge.store.history import History
-from specjudge.store.recordings import Recordings
-from specjudge.store.runs import Runs
+from specjudge.store.runs import Outcome, Runs
 
 _UNREACHABLE_IN_A_ROW = 4  # after so many, a site is taken to be down, and is not waited for again
 
@@ -37,51 +36,11 @@ class Options:
     browser_url: str | None = None
 
 
-def recording_of(planned: Planned, suite: Suite) -> Recording | None:
-    check = planned.check
-    key = recording_key(plan_key(planned), check.scenario, suite.config.base_url_of(check.page))
-    return Recordings(suite.config.root).get(check.id, key)
-
-
-def settled_by_reading(planned: Planned) -> tuple[Result, Cause, str] | None:
-    """What can be said of a check without a browser."""
-    check, plan = planned.check, planned.plan
-    if check.skip_reason:
-        return Result.SKIP, Cause.NONE, f"Skipped: {check.skip_reason}."
-    if not plan.clauses and not plan.gaps:
-        return Result.MANUAL_REVIEW, Cause.SPEC_GAP, "The test asserts nothing, so nothing can pass."
-    if not has_start(plan) and not any(gap.nature == "act" for gap in plan.gaps[:1]) and not _seeds_first(planned):
-        advice = f"Add a goto, or set path under [pages.{check.page}]."
-        return Result.MANUAL_REVIEW, Cause.SPEC_GAP, f"The test has no start URL. {advice}"
-    return None
-
-
-def _seeds_first(planned: Planned) -> bool:
-    """Code that can't be read may be what opens the page; then the gap is the news, not the missing URL."""
-    return bool(planned.plan.items) and isinstance(planned.plan.items[0], Gap)
-
-
-def forecast(planned: Planned, suite: Suite, always_agent: bool) -> tuple[str, str]:
-    """Which judge a check would take if the site is healthy, and why."""
-    plan = planned.plan
-    if plain := settled_by_reading(planned):
-        return "policy", plain[2]
-    if always_agent:
-        return "agent", "--always-agent"
-    if not plan.needs_agent:
-        return "probe", ""
-    if recording_of(planned, suite):
-        return "replay", ""
-    return "agent", f"a gap at {plan.gaps[0].where}" if plan.gaps else "its literals are examples"
-
-
-class Bench:
-    def __init__(
-        self, suite: Suite, run_id: str, chromium: Chromium, agent: Agent | None, budget: Budget, options: Options
-    ) -> None:
+class Checker:
+    def __init__(self, suite: Suite, run_id: str, agent: Agent | None, budget: Budget, options: Options) -> None:
         self.suite, self._config, self._options = suite, suite.config, options
-        self._run_id, self._chromium, self._agent, self._budget = run_id, chromium, agent, budget
-        self.access = Access(suite, chromium, options.cdp_url)
+        self._run_id, self._agent, self._budget = run_id, agent, budget
+        self.access = Access(suite, options.cdp_url, options.browser_url)
         self.history = History(Runs(suite.config.root))
         self.needing_agent = 0
         self._planner = Planner(suite)
@@ -152,7 +111,7 @@ class Bench:
             recording=recording,
             login_path=config.login_path,
             notes=scenario.notes if scenario else "",
-            passed_last_time=_passed_last_time([(outcome.result, outcome.cause) for outcome in earlier]),
+            passed_last_time=_passed_last_time(earlier),
             after_unsettled=after_unsettled,
             shared_values=shared,
         )
@@ -163,13 +122,13 @@ class Bench:
             update = {"detail": self.suite.redactor.text(str(unworded)), "cause": Cause.HARNESS_DEFECT}
             return verdict.model_copy(update=update | {"exit": unworded.exit})
         self.needing_agent += judgment.needs_agent
-        return self._with_moves(judgment, case)
+        return with_moves(verdict, judgment.moves, self._run_id, self.suite)
 
     async def _judge(self, case: Case) -> Judgment:
         """A check that has written nothing starts again, once, if it was cut off before it showed anything."""
         renewals = case.account.renewals
         try:
-            judgment = await judge(self._chromium, case)
+            judgment = await judge(self.access.chromium, case)
         except Crashed:
             if case.fence.steps_done:
                 raise
@@ -177,20 +136,7 @@ class Bench:
             if case.fence.wrote or not await _was_cut_off(judgment, case.account, renewals):
                 return judgment
         fence = self.access.fence(case.planned, after_unsettled=bool(case.after_unsettled))
-        return await judge(self._chromium, replace(case, fence=fence))
-
-    def _with_moves(self, judgment: Judgment, case: Case) -> Verdict:
-        """Keep what a replay would need. The review decides whether it becomes the recording."""
-        verdict, moves = judgment.verdict, tuple(judgment.moves)
-        if verdict.decided_by != "agent" or verdict.result is not Result.PASS or not case.folder:
-            return verdict
-        key = recording_key(verdict.plan_key, verdict.check.scenario, verdict.base_url)
-        recording = Recording(key=key, run_id=self._run_id, moves=moves)
-        if any(move.visual for move in moves) or self.suite.redactor.data(recording) != recording:
-            Recordings(case.root).drop(verdict.check.id, key)
-            return verdict
-        write(path := case.folder / MOVES_FILE, dump(recording))
-        return verdict.model_copy(update={"evidence": (*verdict.evidence, path.relative_to(case.root).as_posix())})
+        return await judge(self.access.chromium, replace(case, fence=fence))
 
 
 async def _was_cut_off(judgment: Judgment, account: Account, renewals_before: int) -> bool:
@@ -204,7 +150,7 @@ async def _was_cut_off(judgment: Judgment, account: Account, renewals_before: in
     return judgment.crashed and not has_missed
 
 
-def _passed_last_time(earlier: list[tuple[Result, Cause]]) -> bool:
+def _passed_last_time(earlier: list[Outcome]) -> bool:
     """Also while the failure that followed that pass goes on, so that a regression is not excused on night two."""
-    before = [result for result, cause in earlier if (result, cause) != (Result.FAIL, Cause.PRODUCT_DEFECT)]
+    before = [one.result for one in earlier if (one.result, one.cause) != (Result.FAIL, Cause.PRODUCT_DEFECT)]
     return before[-1:] == [Result.PASS]

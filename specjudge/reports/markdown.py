@@ -15,9 +15,15 @@ def fenced(text: str, language: str = "text") -> str:
 def inline(text: str, most: int | None = None) -> str:
     """A code span on one line. In a table's cell, also replace each `|` of the result with `\\|`."""
     shown = one_line(text, most) or " "
-    ticks, padding = _backticks(shown, 1), " " * ("`" in shown)
+    ticks = _backticks(shown, 1)
+    padding = " " if "`" in shown else ""
     return f"{ticks}{padding}{shown}{padding}{ticks}"
 
 
 def _backticks(text: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def size(text: str) -> int:
+    """In bytes, which are never fewer than the characters that a service counts."""
+    return len(text.encode(errors="replace"))

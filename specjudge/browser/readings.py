@@ -1,0 +1,73 @@
+"""Reading a value from the page, and saying what state an element is in."""
+
+from contextlib import suppress
+from typing import Any
+
+from playwright.async_api import Error
+from playwright.async_api import Locator as Live
+
+from specjudge.browser.errors import Missed, Unsupported
+from specjudge.browser.visit import GRACE_SECONDS, Visit
+from specjudge.domain.vocabulary import Locator
+from specjudge.redaction import is_credential
+
+_READERS = {
+    "text": "text_content", "inner_text": "inner_text", "value": "input_value", "attribute": "get_attribute",
+    "enabled": "is_enabled", "checked": "is_checked",
+}  # fmt: skip
+_BOX = {
+    "left": ("x",), "right": ("x", "width"), "width": ("width",),
+    "top": ("y",), "bottom": ("y", "height"), "height": ("height",),
+}  # fmt: skip
+
+
+async def describe_state(visit: Visit, live: Live, otherwise: str) -> str:
+    """Why an element could not be used or measured, in a few words."""
+
+    async def look() -> str:
+        if (count := await live.count()) != 1:
+            return f"{count} elements match" if count else "no such element"
+        if not await live.is_visible():
+            return "hidden"
+        with suppress(Error):
+            if not await live.is_enabled(timeout=500):
+                return "disabled"
+        return otherwise
+
+    return await visit.attempt(look(), GRACE_SECONDS)
+
+
+async def read(visit: Visit, locator: Locator | None, reading: str, argument: str = "", *, seconds: float) -> Any:
+    if reading == "url":
+        return visit.page.url
+    if reading == "status":
+        calls = [call for call in visit.traffic.calls if call.status and argument in f"{call.method} {call.url}"]
+        if not calls:
+            raise Missed(f"no answered call matches {argument}")
+        return calls[-1].status
+    if reading == "title":
+        return await visit.attempt(visit.page.title(), seconds)
+    if reading == "storage":
+        stored = visit.page.evaluate("key => localStorage.getItem(key) ?? sessionStorage.getItem(key)", argument)
+        if is_credential(argument, value := await visit.attempt(stored, seconds) or ""):
+            raise Unsupported("That entry is a credential.")
+        return value
+    if not locator:
+        raise Unsupported(f"Reading {reading} needs an element.")
+    live = visit.live(locator)
+    work: Any
+    if reading in ("count", "visible", "texts"):
+        work = {"count": live.count, "visible": live.is_visible, "texts": live.all_text_contents}[reading]()
+    elif reading == "css":
+        work = live.evaluate(
+            "(element, name) => getComputedStyle(element).getPropertyValue(name)", argument, timeout=seconds * 1000
+        )
+    elif reading in _BOX:
+        work = live.bounding_box(timeout=seconds * 1000)
+    else:
+        work = getattr(live, _READERS[reading])(*[argument] if argument else [], timeout=seconds * 1000)
+    try:
+        value = await visit.attempt(work, seconds + GRACE_SECONDS)
+    except Missed as error:
+        raise Missed(await describe_state(visit, live, otherwise=str(error))) from None
+    return round(sum(value[side] for side in _BOX[reading]), 2) if reading in _BOX and value else value
