@@ -11,7 +11,7 @@ from specjudge.domain.vocabulary import Locator, Part
 _MOST_SHOWN = 14_000
 _LONGEST_LINE = 500
 _NODE = re.compile(r"""^ *- '?(?P<role>\w+)(?: (?P<name>"(?:[^"\\]|\\.)*"))?[^\n]*?\[ref=(?P<ref>\w+)\](?P<rest>.*)""")
-_EMPTY_WRAPPER = re.compile(r" *- generic(?: \[active\])? \[ref=\w+\](?: \[cursor=pointer\])?:?$")
+_EMPTY_WRAPPER = re.compile(r" *- (?:generic|rowgroup)(?: \[active\])? \[ref=\w+\](?: \[cursor=pointer\])?:?$")
 
 
 def described(lines: Iterable[str]) -> dict[str, Locator]:
