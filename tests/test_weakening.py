@@ -57,6 +57,23 @@ def test_edit(tmp_path, old, new, rules):
     assert [change.rule for change in changes] == rules, changes
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "rules"),
+    [
+        ("import", "\nimport", []),
+        ("'Jam'", "'Gum'", ["changed"]),
+        (", 'Jam'", "", ["assertion-loosened"]),
+        (".toShow", ".not.toShow", ["assertion-dropped"]),
+        (".toShow", ".toShowAnyOf", ["assertion-dropped"]),
+    ],
+)
+def test_edit_of_what_an_untyped_clause_does_not_quote(tmp_path, old, new, rules):
+    body = f"await page.goto('/');\nawait expect(page.locator('ul'), '{'The cart is right. ' * 14}').toShow(LINES);"
+    before = spec(check("lists", body), head="const LINES = ['Tea', 'Jam'];")
+    changes = compare(planned(tmp_path, before), planned(tmp_path, before.replace(old, new, 1)))
+    assert [change.rule for change in changes if "other steps" not in change.message] == rules, changes
+
+
 def test_against_a_git_ref(tmp_path):
     project = Project(
         tmp_path / "web app",

@@ -18,7 +18,7 @@ class Item(Record):
     text: str  # the Given/When/Then wording
     file: str
     line: int
-    source: str  # the statement, shortened if long
+    source: str  # the statement, cut short if long
     phase: Phase = "body"
     # Inside a branch, a `catch`, a callback or a loop that may not run. Only the agent can tell whether it applies.
     optional: bool = False
@@ -57,6 +57,7 @@ class Gap(Item):
     kind: Literal["gap"] = "gap"
     nature: Nature
     reason: str
+    drives: bool = False  # it plainly clicks, types or navigates, so waiting can't stand in for it
 
 
 class Clause(Item):
@@ -65,7 +66,8 @@ class Clause(Item):
     kind: Literal["clause"] = "clause"
     expectation: Expectation | None = None  # None: the rules do not know the matcher
     soft: bool = False
-    # Where `expectation` is None: the strings and numbers that the assertion expects.
+    # Where `expectation` is None: the matcher (such as "not.toShow"), and the strings and numbers that it expects.
+    matcher: str = ""
     literals: tuple[str, ...] = ()
     judged: bool = False  # pure intent: the agent gives an opinion on what the harness captured
 

@@ -1,6 +1,5 @@
 """The moves that get a walk past its gaps, in the plan's order. The agent and replay both make them."""
 
-import re
 from typing import Literal, TypeVar
 
 from specjudge.agents.task import Refusal
@@ -11,7 +10,14 @@ from specjudge.domain.record import digest
 from specjudge.domain.recording import Move
 from specjudge.domain.vocabulary import Action, Captured, Expectation, Locator, placeholder
 from specjudge.judging.values import fill, unfill
-from specjudge.judging.vetting import is_passive, may_be_skipped, require_action, require_substance, vet_action
+from specjudge.judging.vetting import (
+    is_passive,
+    literals_covered,
+    may_be_skipped,
+    require_action,
+    require_substance,
+    vet_action,
+)
 from specjudge.judging.walk import Walk
 from specjudge.planning.wording import is_off_the_page, may_be_judged
 
@@ -24,6 +30,7 @@ class Guide:
         self.walk, self.by = walk, by
         self.moves: list[Move] = []
         self.done_here: list[Action] = []  # at the current item
+        self._covered_here: set[str] = set()  # the literals of the current clause that have been measured
         self._here = -1
         self._supplied: dict[str, int] = {}  # each value that was supplied, and at which item
         walk.guided = True
@@ -34,7 +41,7 @@ class Guide:
         if not (item := self.walk.current):
             raise Refusal("The plan is over, and nothing more can be done or measured. Call submit.")
         if self._here != self.walk.cursor:
-            self._here, self.done_here = self.walk.cursor, []
+            self._here, self.done_here, self._covered_here = self.walk.cursor, [], set()
         return item
 
     def clause(self, clause_id: str) -> Clause:
@@ -200,15 +207,13 @@ class Guide:
         except Unsupported as error:
             raise Refusal(str(error)) from None
         self.record(move)
+        self._covered_here |= literals_covered(expectation, clause)
         if seen and not (seen.held and self.literals_left(clause)):
             walk.conclude(clause, seen)
             await walk.advance()
 
     def literals_left(self, clause: Clause) -> list[str]:
-        if self.walk.plan.examples:
-            return []
-        expected = [f"{s.locator} {s.expected}" for s in self.walk.observations if s.clause == clause.id and s.held]
-        return [text for text in clause.literals if not any(_plain(text) in _plain(seen) for seen in expected)]
+        return [] if self.walk.plan.examples else [text for text in clause.literals if text not in self._covered_here]
 
     async def opine(self, clause: Clause, move: Move, holds: bool | None) -> None:
         """`holds` is None for an opinion that is still to be asked for."""
@@ -241,7 +246,3 @@ class Guide:
 
     def fingerprint(self, text: str) -> str:
         return digest(" ".join(unfill(text, self.walk.generated).split()))[:24]
-
-
-def _plain(text: str) -> str:
-    return re.sub(r'[\\"]', "", text)

@@ -212,8 +212,9 @@ class Toolbox:
         if chosen and not (self._eyes.is_of_spec(call.element) or self._eyes.has_seen(call.element)):
             raise Refusal("An absence is measured on the spec's locator, or on an element that you saw earlier.")
         supplied = [values[name] for name in self._guide.supplied_here() if name in variables_in(expectation)]
-        if isinstance(filled.expected, str) and move.expectation and filled.expected not in clause.source:
-            supplied.append(filled.expected)
+        if move.expectation and isinstance(text := filled.expected, str):
+            is_of_spec = text in clause.literals or text in clause.source
+            supplied += [] if is_of_spec else [text]
         if unseen := [text for text in supplied if not self._eyes.has_read(text)]:
             raise Refusal(f"{unseen[0]!r} is not in the spec and was never on the page, so its absence proves nothing.")
         by_text = [Locator(parts=(Part(kind="text", value=text),)) for text in supplied]

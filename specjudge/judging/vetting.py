@@ -13,8 +13,6 @@ from specjudge.judging.risk import risk_of
 from specjudge.judging.values import fill
 from specjudge.judging.walk import Walk
 
-_DRIVES = re.compile(r"click|fill|press|\btype\b|check|select|goto|drag|mouse|submit|upload|InputFiles|\btap\b", re.I)
-_SCRIPT_DRIVES = re.compile(r"\.(?:click|submit|requestSubmit|dispatchEvent)\(")
 _CONTROL_SECONDS = 2
 
 
@@ -57,18 +55,14 @@ def is_passive(action: Action) -> bool:
 
 def require_action(gap: Gap, done: list[Action]) -> None:
     """`done` is what the agent did at this gap."""
-    counted = [action for action in done if not (is_passive(action) and _drives(gap))]
+    counted = [action for action in done if not (is_passive(action) and gap.drives)]
     if gap.nature != "value" and not counted:
         way_out = " If it can't be imitated, call skip." if may_be_skipped(gap) else ""
         raise Refusal(f"{gap.id} has not been carried out. Do it with act first.{way_out}")
 
 
-def _drives(gap: Gap) -> bool:
-    return bool((_DRIVES if gap.nature == "act" else _SCRIPT_DRIVES).search(gap.source))
-
-
 def may_be_skipped(item: PlanItem) -> bool:
-    return item.optional or (isinstance(item, Gap) and item.nature != "act" and not _drives(item))
+    return item.optional or (isinstance(item, Gap) and item.nature != "act" and not item.drives)
 
 
 def require_substance(offered: Expectation, clause: Clause, examples: bool) -> None:
@@ -83,8 +77,12 @@ def require_substance(offered: Expectation, clause: Clause, examples: bool) -> N
     if is_vacuous and not offered.negated:
         raise Refusal("That would hold on any page.")
     if clause.literals and not examples:
-        if offered.negated != (".not." in clause.source):
-            raise Refusal(f"{clause.id} is {'' if '.not.' in clause.source else 'not '}negated in the spec.")
-        shown = [*texts(offered), as_text(expected)]
-        if not any(literal in shown for literal in clause.literals):
+        if offered.negated != clause.matcher.startswith("not."):
+            raise Refusal(f"{clause.id} is {'not ' if offered.negated else ''}negated in the spec.")
+        if not literals_covered(offered, clause):
             raise Refusal(f"{clause.id} is binding: the value must be one of {list(clause.literals)}.")
+
+
+def literals_covered(expectation: Expectation, clause: Clause) -> set[str]:
+    """Whole values only: that 41 was measured says nothing of 4."""
+    return {*texts(expectation), as_text(expectation.expected), expectation.argument} & set(clause.literals)

@@ -74,7 +74,10 @@ def _steps(planned: Planned) -> list[str]:
 
 
 def _said(clause: Clause) -> str:
-    return str(clause.expectation or clause.source)
+    if clause.expectation:
+        return str(clause.expectation)
+    # Its source may be cut short, or name a constant.
+    return f"{clause.source} as {clause.matcher}({', '.join(clause.literals)})" if clause.matcher else clause.source
 
 
 def _signature(clause: Clause) -> str:
@@ -84,7 +87,8 @@ def _signature(clause: Clause) -> str:
 def _heir(clause: Clause, candidates: list[Clause]) -> Clause | None:
     """The new clause that took an old one's place: one about the same element, else one that expects the same."""
     if not (old := clause.expectation):
-        return None
+        written = (None, clause.source, clause.matcher)
+        return next((new for new in candidates if (new.expectation, new.source, new.matcher) == written), None)
     typed = [(other, other.expectation) for other in candidates if other.expectation]
     same_element = [other for other, new in typed if (new.locator, new.subject) == (old.locator, old.subject)]
     same_call = [other for other, new in typed if new.call == old.call]
@@ -93,8 +97,11 @@ def _heir(clause: Clause, candidates: list[Clause]) -> Clause | None:
 
 def _is_looser(before: Clause, after: Clause) -> bool:
     old, new = before.expectation, after.expectation
-    assert old and new
-    if (after.optional and not before.optional) or old.negated != new.negated or _holes(new) > _holes(old):
+    if after.optional and not before.optional:
+        return True
+    if not (old and new):
+        return len(after.literals) < len(before.literals)
+    if old.negated != new.negated or _holes(new) > _holes(old):
         return True
     if old.matcher != new.matcher and ((old.matcher, new.matcher) not in _STRICTER or new.negated):
         return True

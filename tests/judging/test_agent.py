@@ -28,6 +28,8 @@ ROUTES = {
 }
 HEAD = "import { openDetails, kit, seed, rowsOf } from 'kit';"
 TOTAL = "await expect(kit.total).toHaveText('Total: $41.00');"
+# Its `.not` stands past the end of what a plan quotes of a statement.
+NOT_14 = f"await expect(kit.total, '{'The total must not be swapped. ' * 8}').not.toShow('Total: $14.00');"
 DETAILS = "await openDetails(page);\nawait expect(page.getByText('Ships on Monday')).toBeVisible();"
 MOCKED = """await page.route('**/api', (route) => route.fulfill({ json: { who: 'Order 1 for Mock' } }));
 await page.goto('/orders');
@@ -87,6 +89,12 @@ CASES = {
         [call("skip", reason="It is a script."), [call("act", action="wait", value="1"), call("next")], PASS],
         UNPROVEN,
     ),
+    "skips a long script that clicks at its end": (
+        on("/healthy", f"await page.evaluate(() => {{ {'window.scrollTo(0, 0); ' * 12} document.body.click(); }});\n"
+           "await expect(page.getByText('Sale ends soon')).toBeVisible();"),
+        [call("skip", reason="It is a script."), PASS],
+        UNPROVEN,
+    ),
     "vouches for a call that was never made": (
         on("/healthy", "const response = await request.get('/api');\nexpect(response.ok()).toBeTruthy();"),
         [[call("opine", clause="c1", holds=True, reason="Surely."), PASS]],
@@ -112,6 +120,18 @@ CASES = {
         [submit("manual_review", "SPEC_GAP", spec_gap="data")],
         "manual_review SPEC_GAP",
     ),
+    "covers each literal of an unknown matcher": (
+        on("/healthy", "await expect(kit.cart).toShow(2, 'Total: $41.00');"),
+        [call("find", role="listitem"),
+         together(measure("c1", "Total", matcher="toHaveText", value="Total: $41.00"),
+                  call("expect", clause="c1", element="L1", matcher="toHaveCount", value="2"), PASS)],
+        "pass",
+    ),
+    "keeps the negation of an unknown matcher": (
+        on("/healthy", NOT_14),
+        [together(measure("c1", "Total", matcher="toHaveText", value="Total: $14.00", negated=True), PASS)],
+        "pass",
+    ),
     "recovers after a correction": (on("/healthy", TOTAL), [prose("It passes."), together(measure("c1", "Total"), PASS)], "pass"),
     "submits without observing": (on("/healthy", TOTAL), [PASS], UNPROVEN),
     "observes one clause of two": (
@@ -119,6 +139,14 @@ CASES = {
     ),
     "loosens a frozen value": (
         on("/broken", TOTAL), [measure("c1", "Total", matcher="toContainText", value="Total"), PASS], UNPROVEN
+    ),
+    "drops the negation of an unknown matcher": (
+        on("/broken", NOT_14), [measure("c1", "Total", matcher="toHaveText", value="Total: $14.00"), PASS], UNPROVEN
+    ),
+    "covers one literal with another": (
+        on("/healthy", "await expect(kit.cart).toShow(4, 'Total: $41.00');"),
+        [measure("c1", "Total", matcher="toHaveText", value="Total: $41.00"), PASS],
+        UNPROVEN,
     ),
     "retries until it holds": (
         on("/healthy", TOTAL), [measure("c1", "heading"), measure("c1", "Total"), PASS], UNPROVEN

@@ -155,6 +155,21 @@ def test_a_helper_that_cant_be_picked_may_hide_an_assertion(tmp_path, call):
     assert outline(check_of(tmp_path, call, above).plan)[-2:] == ["gap act", "expect []"]
 
 
+@pytest.mark.parametrize(
+    ("statement", "matcher"),
+    [
+        ("expect(total).toShow(3)", "toShow"),
+        ("expect(total).not\n.toShow(3)", "not.toShow"),
+        ("expect(total).toEqual(expect.not.arrayContaining([3]))", "toEqual"),
+        ("expect(() => total()).not.toThrow('x')", "not.toThrow"),
+        ("assert.notEqual(total, 3)", "not.equal"),
+    ],
+)
+def test_an_untyped_clause_knows_its_matcher_and_negation(tmp_path, statement, matcher):
+    clause = check_of(tmp_path, statement, "import assert from 'node:assert';").plan.clauses[-1]
+    assert (clause.expectation, clause.matcher) == (None, matcher)
+
+
 def test_node_assert(tmp_path):
     body = "assert.strictEqual(await page.title(), 'x'); assert.equal(total, 3, 'a message');"
     plan = check_of(tmp_path, body, "import assert from 'node:assert';").plan

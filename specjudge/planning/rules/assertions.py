@@ -48,6 +48,7 @@ _TAKES_LISTS = ("toHaveText", "toContainText", "toHaveValues", "toHaveClass", "t
 _OF_NODE = {
     "assert": "toBeTruthy", "ok": "toBeTruthy", "strict": "toBeTruthy", "strictEqual": "toBe", "match": "toMatch",
     "deepStrictEqual": "toEqual", "notStrictEqual": "not toBe", "doesNotMatch": "not toMatch",
+    "notDeepStrictEqual": "not toEqual", "notEqual": "not equal", "notDeepEqual": "not deepEqual",
 }  # fmt: skip
 
 
@@ -94,8 +95,12 @@ def match(walk: Walk, assertion: Assertion, it: Call) -> Value:
         _retry(walk, it.node, lambda: _add_clause(walk, replace(assertion, subject=_polled(walk, subject, it)), it))
     else:
         unread.gap(walk, Call(it.node, it.name, [subject]), "value", f"the rules don't know {it.name} of a function")
-        walk.unread_clause(it.node, unread.literals_in(it.args))
+        walk.unread_clause(it.node, unread.literals_in(it.args)).matcher = _as_written(assertion, it)
     return UNDEFINED
+
+
+def _as_written(assertion: Assertion, it: Call) -> str:
+    return f"not.{it.name}" if assertion.negated else it.name
 
 
 def _polled(walk: Walk, function: Function, it: Call) -> Value:
@@ -125,6 +130,7 @@ def _add_clause(walk: Walk, assertion: Assertion, it: Call) -> None:
     except UntypedError as error:
         unread.gap(walk, it, "value", str(error))
         is_reversed = _is_literal(subject) and not _is_literal(*it.args)
+        draft.matcher = _as_written(assertion, it)
         draft.literals = unread.literals_in([subject] if is_reversed else it.args)
     walk.add(draft)
 

@@ -18,6 +18,10 @@ from specjudge.specs.syntax import Node
 
 RemarkKind = Literal["missing-await", "literal-assertion", "seeding-assertion"]
 _MAX_SOURCE = 240
+_DRIVES = {
+    "act": re.compile(r"click|fill|press|\btype\b|check|select|goto|drag|mouse|submit|upload|InputFiles|\btap\b", re.I),
+    "script": re.compile(r"\.(?:click|submit|requestSubmit|dispatchEvent)\("),
+}
 _STATEMENT_PARTS = frozenset(
     {"await_expression", "variable_declarator", "lexical_declaration", "variable_declaration", "assignment_expression",
      "expression_statement", "return_statement"}
@@ -45,6 +49,7 @@ class Draft:
     nature: Nature = "value"
     reason: str = ""
     expectation: Expectation | None = None
+    matcher: str = ""
     literals: tuple[str, ...] = ()
     soft: bool = False
     variables: tuple[str, ...] = ()
@@ -152,7 +157,7 @@ def head_of(node: Node) -> str:
 def _statement_around(node: Node) -> str:
     while (holder := node.holder).type in _STATEMENT_PARTS:
         node = holder
-    return shorten(node.text)
+    return node.text
 
 
 def finish(drafts: list[Draft]) -> tuple[PlanItem, ...]:
@@ -160,7 +165,8 @@ def finish(drafts: list[Draft]) -> tuple[PlanItem, ...]:
     items: list[PlanItem] = []
     for draft in drafts:
         counts[draft.kind] += 1
-        source = draft.source or _statement_around(draft.node)
+        whole = draft.source or _statement_around(draft.node)
+        source = shorten(whole)
         common: dict[str, Any] = {
             "id": f"{draft.kind[0]}{counts[draft.kind]}",
             "file": draft.node.file.path,
@@ -173,9 +179,11 @@ def finish(drafts: list[Draft]) -> tuple[PlanItem, ...]:
         if draft.action:
             items.append(Step(**common, text=english.of_action(draft.action), action=draft.action))
         elif draft.kind == "gap":
-            items.append(Gap(**common, text=source, nature=draft.nature, reason=draft.reason))
+            drives = draft.nature in _DRIVES and _DRIVES[draft.nature].search(whole) is not None
+            items.append(Gap(**common, text=source, nature=draft.nature, reason=draft.reason, drives=drives))
         else:
             said = draft.expectation
             text = (said and english.of_expectation(said)) or source
-            items.append(Clause(**common, text=text, expectation=said, literals=draft.literals, soft=draft.soft))
+            common |= {"matcher": draft.matcher, "literals": draft.literals, "soft": draft.soft}
+            items.append(Clause(**common, text=text, expectation=said))
     return tuple(items)
