@@ -31,7 +31,6 @@ SUITE = {
 @pytest.fixture(autouse=True)
 def in_a_project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("STAGING_QA_BASE_URL", raising=False)
 
 
 def run(command, *arguments):

@@ -7,12 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.home import KIT, WITH_GAP
 from tests.support.model import KEY, Model, Turn
 from tests.support.project import Project, check, spec
 from tests.support.site import Site
-
-BODY = "await page.goto('/');\nawait expect(kit.title).toHaveText('Home');"
-KIT = "import { kit } from 'kit';"
 
 
 def test_a_command_does_the_tasks_over_mcp_under_the_same_floors(tmp_path):
@@ -26,7 +24,7 @@ def test_a_command_does_the_tasks_over_mcp_under_the_same_floors(tmp_path):
     titles = ["hangs", "honest", "does not observe", "crashes", "claims a pass in prose"]
     with Site({"/": "<h1>Home</h1>"}) as site:
         project = Project(
-            tmp_path, site.url, config, {"home": spec(*(check(title, BODY) for title in titles), head=KIT)}
+            tmp_path, site.url, config, {"home": spec(*(check(title, WITH_GAP) for title in titles), head=KIT)}
         )
         secrets = {"BYPASS": "bypass-4711-x", "GITHUB_TOKEN": "token-4711-x", "ANTHROPIC_API_KEY": KEY, "WANTED": "1"}
         outcome = project.run("nightly", "--json", env=secrets)
@@ -59,7 +57,7 @@ def test_a_cloud_is_reached_through_the_sdks_own_client(tmp_path, provider, vari
         tmp_path,
         "http://127.0.0.1:9",
         f'[agent]\nprovider = "{provider}"',
-        {"home": spec(check("gap", BODY), head=KIT)},
+        {"home": spec(check("gap", WITH_GAP), head=KIT)},
     )
     with Model(plan={"*": [Turn.wording]}) as model:
         outcome = project.run("plan", "--json", env=variables | {f"ANTHROPIC_{provider.upper()}_BASE_URL": model.url})
@@ -68,7 +66,7 @@ def test_a_cloud_is_reached_through_the_sdks_own_client(tmp_path, provider, vari
 
 def test_a_cloud_that_is_not_set_up_says_so(tmp_path):
     project = Project(
-        tmp_path, "http://127.0.0.1:9", '[agent]\nprovider = "vertex"', {"home": spec(check("gap", BODY), head=KIT)}
+        tmp_path, "http://127.0.0.1:9", '[agent]\nprovider = "vertex"', {"home": spec(check("gap", WITH_GAP), head=KIT)}
     )
     outcome = project.run("plan")
     assert (outcome.code, "The vertex client can't be set up" in outcome.stderr) == (3, True), outcome.stderr

@@ -117,7 +117,6 @@ def test_the_fault_check_lists_checks_that_would_not_notice(tmp_path):
 
 
 def test_the_benchmark_shows_up_a_model_that_passes_everything(tmp_path):
-
     hidden = next(one.name for one in demo_app.variants().values() if one.needs_agent and one.page == "billing")
 
     def approve(turn):

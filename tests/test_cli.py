@@ -1,32 +1,16 @@
-"""The stages one by one, bad input, and runs that are cut short."""
+"""The stages one by one, bad input, and a site or service that is unusable."""
 
 import json
-import os
 import re
-import signal
 import socket
 import subprocess
-import sys
-import zipfile
-from pathlib import Path
 
 import pytest
 
-from tests.support.model import Model, call, error, submit
-from tests.support.project import Project, check, clean_environment, spec
+from tests.support.home import HOME, KIT, WITH_GAP, honest
+from tests.support.model import Model, call, error
+from tests.support.project import Project, check, spec
 from tests.support.site import Answer, Site
-
-HOME = "await page.goto('/');\nawait expect(page.locator('h1')).toHaveText('Home');"
-WITH_GAP = "await page.goto('/');\nawait expect(kit.title).toHaveText('Home');"
-KIT = "import { kit } from 'kit';"
-HONEST = {"*": [lambda turn: [call("expect", clause="c1", element=turn.ref("heading")), submit("pass")]]}
-ROOT = Path(__file__).parent.parent
-
-
-@pytest.fixture
-def site():
-    with Site({"/": "<h1>Home</h1>"}) as running:
-        yield running
 
 
 def test_the_stages_run_one_by_one_and_refuse_stale_input(tmp_path, site):
@@ -37,7 +21,7 @@ def test_the_stages_run_one_by_one_and_refuse_stale_input(tmp_path, site):
         "id": "", "page": "home", "scenario": "ACTIVE", "title": "typed", "suite": [], "file": "e2e/home.spec.ts",
         "line": 5, "policy": "readonly",
     }  # fmt: skip
-    with Model(HONEST) as model:
+    with Model({"*": [honest]}) as model:
         early = project.run("judge", env=model.env)
         assert (early.code, "Run `specjudge plan`" in early.stderr) == (2, True)
 
@@ -116,7 +100,7 @@ def test_bad_input_is_exit_2_with_its_cause(tmp_path, files, arguments, said):
 def test_a_dead_site_a_broken_session_and_a_missing_browser_are_exit_3(tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        specs = {"home": spec(check("a", HOME)), "own": spec(check("b", HOME))}
+        specs = {"home": spec(*(check(f"a{n}", HOME) for n in range(6))), "own": spec(check("b", HOME))}
         project = Project(
             tmp_path, f"http://127.0.0.1:{closed.getsockname()[1]}", '[pages.own]\nstorage_state = "auth.json"', specs
         )
@@ -124,6 +108,7 @@ def test_a_dead_site_a_broken_session_and_a_missing_browser_are_exit_3(tmp_path)
         outcome = project.nightly()
     assert (outcome.code, [page["quarantined"] for page in outcome.json["pages"]]) == (3, [True, True])
     assert "can't be reached (ERR_CONNECTION_REFUSED)" in outcome.stderr
+    assert outcome.checks["a0"]["evidence"] and not outcome.checks["a5"]["evidence"], "a dead site is given up on"
     assert "auth.json is not a Playwright storage state (cookies.0.name: Field required)" in outcome.stderr
     assert "do-not-print" not in outcome.stdout + outcome.stderr
     missing = project.run("nightly", env={"SPECJUDGE_BROWSER": "/no/such/browser"})
@@ -162,7 +147,7 @@ def test_a_rejected_key_is_tried_once_and_costs_only_the_checks_that_need_it(tmp
 
 def test_an_overloaded_service_is_tried_again_and_a_pass_needs_its_review(tmp_path, site):
     answers = iter([error(529, "overloaded_error", "Overloaded")])
-    scripts = {"*": [lambda turn: next(answers, None) or HONEST["*"][0](turn)]}
+    scripts = {"*": [lambda turn: next(answers, None) or honest(turn)]}
     votes = iter([True, False, False])
     reviews = {
         "unreviewed": [error(500, "api_error", "Internal")],
@@ -185,113 +170,6 @@ def test_an_overloaded_service_is_tried_again_and_a_pass_needs_its_review(tmp_pa
         "refuted_by": 1,
     }
     assert len(list(tmp_path.glob(".specjudge/recordings/*"))) == 1
-
-
-def children_of(pid):
-    """Without -ww, `ps` cuts commands to the width that pytest sets."""
-    listing = subprocess.run(["ps", "-wweo", "pid=,ppid=,args="], capture_output=True, text=True, check=True).stdout
-    rows = [line.split(None, 2) for line in listing.splitlines()]
-    found = {}
-    while more := {int(p): args for p, parent, args in rows if int(parent) in {pid, *found} and int(p) not in found}:
-        found |= more
-    return found
-
-
-def interrupted_at_second_check(tmp_path, site, strike, config=""):
-    """Runs two checks, and calls `strike` with the process when the second first opens its page."""
-    struck = []
-
-    def second(_):
-        if not struck:
-            struck.append(children_of(process.pid))
-            strike(process, struck[0])
-            site.closing.wait(3)
-        return "<h1>Home</h1>"
-
-    site.routes["/second"] = second
-    specs = {
-        "home": spec(check("first", HOME), check("second", HOME.replace("'/'", "'/second'")), check("third", HOME))
-    }
-    project = Project(tmp_path, site.url, f"workers = 1\n{config}", specs)
-    with project.start(
-        "nightly", start_new_session=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    ) as process:
-        _, stderr = process.communicate(timeout=90)
-    assert "Traceback" not in stderr, stderr
-    return process.returncode, project, struck[0]
-
-
-def test_ctrl_c_closes_the_browser_and_keeps_what_was_finished(tmp_path, site):
-    code, project, started = interrupted_at_second_check(
-        tmp_path, site, lambda process, _: os.killpg(process.pid, signal.SIGINT)
-    )
-    shown = project.run("show", "--json")
-    assert (code, shown.verdict("first"), shown.verdict("second")) == (130, "pass", "manual_review HARNESS_DEFECT")
-    alive = subprocess.run(
-        ["ps", "-o", "stat=", "-p", ",".join(map(str, started))], capture_output=True, text=True
-    ).stdout.split()
-    assert [state for state in alive if not state.startswith("Z")] == []
-
-
-def crash(part, processes):
-    def is_part(command):
-        if part == "tab":
-            return "--type=renderer" in command
-        return "--remote-debugging-pipe" in command and "--type" not in command
-
-    victims = [pid for pid, command in processes.items() if is_part(command)]
-    assert victims, processes
-    for pid in victims:
-        os.kill(pid, signal.SIGKILL)
-
-
-@pytest.mark.parametrize("part", ["browser", "tab"])
-def test_a_crash_costs_no_check(tmp_path, site, part):
-    code, project, _ = interrupted_at_second_check(tmp_path, site, lambda _, started: crash(part, started))
-    assert (code, project.run("show", "--json").json["status"], site.paths.count("/second")) == (0, "pass", 2)
-
-
-def test_a_crash_gives_no_second_try_to_a_check_that_has_missed(tmp_path, site):
-    def measure(turn):
-        return call("expect", clause="c1", element=turn.ref("heading"))
-
-    def after_measuring(turn):
-        if "DID NOT HOLD" not in turn.last:
-            return submit("pass")
-        site.routes["/"] = "<h1>Home</h1>"
-        crash("browser", children_of(process.pid))
-        return call("look")
-
-    site.routes["/"] = "<h1>Wrong</h1>"
-    project = Project(tmp_path, site.url, "", {"home": spec(check("gap", WITH_GAP), head=KIT)})
-    with Model({"*": [measure, after_measuring]}) as model, project.start("nightly", env=model.env) as process:
-        process.communicate(timeout=90)
-    shown = project.run("show", "--json")
-    assert (shown.verdict("gap"), site.paths.count("/")) == ("manual_review HARNESS_DEFECT", 1)
-    assert 'but found: "Wrong"' in shown.checks["gap"]["detail"]
-
-
-def test_kill_9_leaves_no_result_and_loses_none(tmp_path, site):
-    assert Project(tmp_path, site.url, "", {"home": spec(check("first", HOME))}).nightly().code == 0
-    _, project, _ = interrupted_at_second_check(tmp_path, site, lambda process, _: process.kill())
-    assert list(project.run("show", "--json").checks) == ["first"]
-    assert project.run("verify").code == 0
-
-
-def test_a_hang_costs_only_its_check_and_a_banner_none(tmp_path, site):
-    loads = iter(range(100))
-    banner = "<div id=cookies style='position:fixed;inset:0'><button onclick=\"fetch('/consent', {method: 'POST'}); cookies.remove()\">OK</button></div>"
-    site.routes["/shop"] = lambda _: (
-        "<button onclick=\"this.innerText = 'Opened'\">Open</button>" + banner * (next(loads) % 2)
-    )
-    opens = "await page.goto('/shop');\nawait page.getByText('Open').click();\nawait expect(page.getByText('Opened')).toBeVisible();"
-    checks = [check("hangs", f"await page.waitForTimeout(20000);\n{HOME}"), check("a", opens), check("b", opens)]
-    project = Project(tmp_path, site.url, 'check_timeout = 9\ndismiss = ["#cookies button"]', {"home": spec(*checks)})
-    outcome = project.nightly("--video")
-    assert [outcome.verdict(title) for title in outcome.checks] == ["manual_review HARNESS_DEFECT", "pass", "pass"]
-    assert "check_timeout" in outcome.checks["hangs"]["detail"]
-    videos = {title: [path for path in one["evidence"] if "video" in path] for title, one in outcome.checks.items()}
-    assert (len(videos["hangs"]), videos["a"]) == (1, [])
 
 
 def test_config_and_env_files_read_as_people_save_them(tmp_path, site):
@@ -328,7 +206,7 @@ def test_doctor_gives_a_fix_for_each_problem_and_spends_nothing(tmp_path, site):
     )
     subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
     project.write(".env.local", "A=1")
-    sick = project.run("doctor", "--json", env={"SLACK_WEBHOOK_URL": "hooks"})
+    sick = project.run("doctor", "--json", env={"SLACK_WEBHOOK_URL": "http://hooks.shop.test/x"})
     problems = {one["name"]: one["detail"] for one in sick.json["checks"] if one["status"] == "problem"}
     assert (sick.code, list(problems), site.hits) == (3, ["session", "agent", "secrets", "slack"], [])
     assert "specjudge login" in problems["session"]
@@ -348,42 +226,6 @@ def test_quick_commands_import_nothing_heavy(tmp_path, arguments):
     names = {line.rpartition("|")[2].strip().partition(".")[0] for line in imported.splitlines()}
     assert "click" in names
     assert not names & {"playwright", "anthropic", "github", "slack_sdk", "tree_sitter"}
-
-
-def test_the_wheel_runs_the_demo_whatever_the_environment_holds(tmp_path):
-    subprocess.run(
-        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
-        cwd=ROOT,
-        check=True,
-        capture_output=True,
-    )
-    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "installed")
-    with Site() as outside:
-        hostile = dict.fromkeys(
-            ("ANTHROPIC_BASE_URL", "STAGING_QA_BASE_URL", "SLACK_WEBHOOK_URL", "http_proxy"), outside.url
-        )
-        hostile |= {
-            "ANTHROPIC_API_KEY": "dummy",
-            "STAGING_QA_EMAIL": "qa@example.com",
-            "STAGING_QA_PASSWORD": "real-one-1",
-            "no_proxy": "",
-        }
-        project = Project(tmp_path / "elsewhere")
-        project.write("specjudge.toml", "not toml")
-        env = hostile | {"PYTHONPATH": str(tmp_path / "installed")}
-        outcome = project.run("demo", "--json", "--out", "kept", env=env)
-    assert (outcome.code, outside.hits) == (0, []), outcome.stderr
-    assert {one["result"] for one in outcome.checks.values()} == {"pass", "fail", "manual_review", "skip"}
-    assert outcome.verdict("totals the next invoice") == "fail PRODUCT_DEFECT"
-    assert (project.root / "kept/report.html").is_file()
-    where = subprocess.run(
-        [sys.executable, "-c", "import specjudge; print(specjudge.__file__)"],
-        cwd=project.root,
-        env=clean_environment(**env),
-        capture_output=True,
-        text=True,
-    )
-    assert str(tmp_path / "installed") in where.stdout
 
 
 def test_a_large_suite_reads_the_same_when_it_is_split_between_processes(tmp_path):

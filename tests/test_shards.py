@@ -6,11 +6,10 @@ from specjudge.config import Config
 from specjudge.domain.check import Check, Policy
 from specjudge.domain.plan import Plan, Planned
 from specjudge.planning.selection import shard
-from tests.support.model import Model, call, submit
+from tests.support.home import HOME, KIT, WITH_GAP, honest
+from tests.support.model import Model, submit
 from tests.support.project import Project, check, spec
 from tests.support.site import Site, as_json
-
-HOME = "await page.goto('/');\nawait expect(page.locator('h1')).toHaveText('Home');"
 
 
 def test_pages_are_split_evenly_and_writers_stay_together(tmp_path):
@@ -32,15 +31,9 @@ def test_pages_are_split_evenly_and_writers_stay_together(tmp_path):
 def test_shards_merge_into_one_run_with_their_recordings(tmp_path):
     specs = {
         "a": spec(check("fails", HOME.replace("'Home'", "'Away'"))),
-        "b": spec(
-            check("gap", "await page.goto('/');\nawait expect(kit.title).toHaveText('Home');"),
-            head="import { kit } from 'kit';",
-        ),
+        "b": spec(check("gap", WITH_GAP), head=KIT),
     }
-    scripts = {
-        "gap": [lambda turn: [call("expect", clause="c1", element=turn.ref("heading")), submit("pass")]],
-        "fails": [submit("fail")],
-    }
+    scripts = {"gap": [honest], "fails": [submit("fail")]}
     with Site({"/": "<h1>Home</h1>", "/version": as_json({"commit": "abc123"})}) as site, Model(scripts) as model:
         codes = []
         for index in (1, 2, 3):

@@ -185,7 +185,6 @@ def test_branches_loops_and_missing_set_up(tmp_path):
     }
 
     def upgrade(hit):
-
         accept = base64.b64encode(
             hashlib.sha1(f"{hit.headers['sec-websocket-key']}258EAFA5-E914-47DA-95CA-C5AB0DC85B11".encode()).digest()
         )

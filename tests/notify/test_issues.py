@@ -251,7 +251,7 @@ def test_a_label_that_github_would_refuse_is_refused_first(nights, github):
 
 
 def test_checking_access_takes_one_read(github, monkeypatch):
-    for name, value in (github.env | {"no_proxy": "127.0.0.1"}).items():
+    for name, value in github.env.items():
         monkeypatch.setenv(name, value)
     assert check_access() == "acme/shop can be read, and is private."
     assert [hit.method for hit in github.hits] == ["GET"]

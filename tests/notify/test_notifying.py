@@ -16,7 +16,7 @@ FLAGS = {
 
 @pytest.fixture
 def config(nights, monkeypatch):
-    for name, value in (nights.env | {"no_proxy": "127.0.0.1"}).items():
+    for name, value in nights.env.items():
         monkeypatch.setenv(name, value)
     return Config(root=nights.root)
 

@@ -122,8 +122,7 @@ def test_a_429_is_waited_for(nights, slack):
         ([None], "can't be reached"),
     ],
 )
-def test_a_refusal_is_named_and_is_not_sent_again(slack, monkeypatch, answers, said):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+def test_a_refusal_is_named_and_is_not_sent_again(slack, answers, said):
     slack.answers = list(answers)
     with pytest.raises(UnusableError) as refusal:
         post(slack.env["SLACK_WEBHOOK_URL"], {"text": "A digest"}, Redactor())

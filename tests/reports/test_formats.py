@@ -20,11 +20,6 @@ NO_AGENT = (Problem(message="1 check needs an agent.", exit=Exit.NOT_TESTED),)
 ALL_SKIPPED = (Problem(message="Every check was skipped.", exit=Exit.USAGE),)
 
 
-@pytest.fixture(autouse=True)
-def outside_github(monkeypatch):
-    monkeypatch.delenv("GITHUB_STEP_SUMMARY", raising=False)
-
-
 def written(root, run):
     paths = {name: root / "out" / name for name in ("junit", "ctrf", "html", "md")}
     write_reports(run, Config(root=root), paths)

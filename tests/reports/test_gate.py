@@ -100,11 +100,6 @@ def findings(outcome):
     return outcome.code, outcome.json["verdict"], [finding["kind"] for finding in outcome.json["findings"]]
 
 
-@pytest.fixture(autouse=True)
-def no_inherited_site(monkeypatch):
-    monkeypatch.delenv("STAGING_QA_BASE_URL", raising=False)
-
-
 def test_a_real_run_passes_until_the_build_or_the_spec_changes(tmp_path):
     with Site({"/": "<h1>Billing</h1><p>$145</p>", "/version": as_json({"build": "41"})}) as site:
         project = Project(tmp_path, site.url, 'version_url = "/version"', {"billing": billing_spec()})

@@ -168,7 +168,6 @@ def test_screenshots_are_masked_and_the_trace_still_opens(night):
 
 
 def trace_viewer(hit):
-
     path = files("playwright") / "driver/package/lib/vite/traceViewer" / hit.path.lstrip("/")
     return (
         Answer(path.read_bytes(), type=mimetypes.guess_type(hit.path)[0] or "text/plain")

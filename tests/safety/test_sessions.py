@@ -200,7 +200,6 @@ def test_login_does_not_prompt_without_a_terminal(tmp_path):
 @pytest.mark.skipif(not shutil.which("Xvfb"), reason="a visible browser needs a screen")
 @pytest.mark.parametrize("signs_in", [True, False])
 def test_login_by_hand_saves_only_a_sign_in_that_changed_something(tmp_path, signs_in):
-
     person = f"<script>setTimeout(() => {{ document.forms[0].password.value = '{PASSWORD}'; {'document.forms[0].submit()' if signs_in else 'fetch(`/idle`)'} }}, 2500)</script>"
     with (
         Members() as site,
