@@ -10,7 +10,7 @@ from specjudge.browser import navigation
 from specjudge.browser.chromium import script
 from specjudge.browser.errors import Missed, Unsupported
 from specjudge.browser.locators import native
-from specjudge.browser.readings import describe_state, read
+from specjudge.browser.readings import describe_state, extracted, read
 from specjudge.browser.visit import CALM_SECONDS, GRACE_SECONDS, Visit
 from specjudge.domain.vocabulary import Action, Locator
 
@@ -61,8 +61,7 @@ async def perform(visit: Visit, action: Action) -> Any:
             if "extract" not in options:
                 return value
             await visit.survey()  # a part of a secret would get past the redactor, so it goes first
-            found = options["extract"].search(visit.redactor.text(str(value)))
-            return found[min(1, found.re.groups)] if found else None
+            return extracted(options["extract"], visit.redactor.text(str(value)))
         case _:
             await _operate(visit, action, values, options, seconds)
     return None

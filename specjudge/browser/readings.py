@@ -1,5 +1,6 @@
 """Reading a value from the page, and saying what state an element is in."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -19,6 +20,7 @@ _BOX = {
     "left": ("x",), "right": ("x", "width"), "width": ("width",),
     "top": ("y",), "bottom": ("y", "height"), "height": ("height",),
 }  # fmt: skip
+_INSIDE_A_VALUE = re.compile(r"(?<=\d)(?=[.,]?\d)|(?<=\d[.,])(?=\d)|(?<=[a-z])(?=[a-z])")
 
 
 async def describe_state(visit: Visit, live: Live, otherwise: str) -> str:
@@ -71,3 +73,12 @@ async def read(visit: Visit, locator: Locator | None, reading: str, argument: st
     except Missed as error:
         raise Missed(await describe_state(visit, live, otherwise=str(error))) from None
     return round(sum(value[side] for side in _BOX[reading]), 2) if reading in _BOX and value else value
+
+
+def extracted(pattern: re.Pattern[str], text: str) -> str | None:
+    if not (found := pattern.search(text)):
+        return None
+    group = min(1, pattern.groups)
+    if found[group] and any(_INSIDE_A_VALUE.match(text, end) for end in found.span(group)):
+        raise Unsupported("`extract` cuts a word or a number in two.")
+    return found[group]

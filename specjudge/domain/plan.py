@@ -22,8 +22,7 @@ class Item(Record):
     phase: Phase = "body"
     # Inside a branch, a `catch`, a callback or a loop that may not run. Only the agent can tell whether it applies.
     optional: bool = False
-    # Inside a loop that the rules did not unroll, or a block that is retried.
-    repeats: bool = False
+    repeats: bool = False  # inside a loop that the rules did not unroll
 
     @property
     def where(self) -> str:
@@ -41,6 +40,8 @@ class Step(Item):
 
 
 Nature = Literal["act", "script", "setup", "value"]
+# What an act or a script does, to go by its words. drives: it clicks, types or navigates. looks: it waits or reads.
+Effect = Literal["drives", "looks", "unclear"]
 
 
 class Gap(Item):
@@ -48,7 +49,7 @@ class Gap(Item):
 
     act:    drives the page, or may (unread code is handed the page). The agent must carry it out.
     script: runs code in the page or changes the browser, without driving it (`evaluate`, `addInitScript`).
-            The agent imitates it, or says that it can't; then writes are blocked.
+            The agent imitates it, or says that it can't. Writes are blocked after one that may set something up.
     setup:  works outside the page: an API or database call, `beforeAll`, a fixture that does more than
             construct, awaited code that can't be read. It is not carried out, and writes are blocked after it.
     value:  only works out a value or picks a branch. There is nothing to carry out.
@@ -57,7 +58,7 @@ class Gap(Item):
     kind: Literal["gap"] = "gap"
     nature: Nature
     reason: str
-    drives: bool = False  # it plainly clicks, types or navigates, so waiting can't stand in for it
+    effect: Effect = "unclear"
 
 
 class Clause(Item):
@@ -69,6 +70,7 @@ class Clause(Item):
     # Where `expectation` is None: the matcher (such as "not.toShow"), and the strings and numbers that it expects.
     matcher: str = ""
     literals: tuple[str, ...] = ()
+    outside: bool = False  # its subject came from an API or a database
     judged: bool = False  # pure intent: the agent gives an opinion on what the harness captured
 
 
@@ -149,8 +151,13 @@ class Plan(Record):
         typed = item.expectation
         if self.examples or not typed or typed.lacks_subject:
             return True
-        kinds = [self.variables[name].kind for name in variables_in(typed) if name in self.variables]
-        return "unknown" in kinds or lacks_element(typed)
+        return bool(self.chosen_in(typed)) or lacks_element(typed)
+
+    def chosen_in(self, thing: object) -> list[str]:
+        """The variables in it whose values the agent gives."""
+        return [
+            name for name in variables_in(thing) if name in self.variables and self.variables[name].kind == "unknown"
+        ]
 
     def keyword(self, item: Item) -> Literal["Given", "When", "Then"]:
         if isinstance(item, Clause):

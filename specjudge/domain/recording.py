@@ -19,7 +19,7 @@ class Move(Record):
     through: str = ""
     reason: str = ""
     sighted: tuple[Locator, ...] = ()  # what must have been on the page before its absence counts
-    text: str = ""  # a digest of the text that an opinion was about
+    text: str = ""  # a digest of the text that an opinion was about, or of what a loop went over
     visual: bool = False  # the opinion rests on a picture
 
 

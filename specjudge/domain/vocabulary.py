@@ -296,3 +296,7 @@ def variables_in(value: object) -> list[str]:
         names += [value.expected.name] if isinstance(value.expected, Captured) else []
         names += [value.subject] if value.subject else []
     return list(dict.fromkeys(names))
+
+
+def has_fixed_text(value: object) -> bool:
+    return any(PLACEHOLDER.sub("", text) for text in texts(value))

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from specjudge.browser.trace import RawTrace
+from specjudge.domain.record import SCHEMA
 from specjudge.domain.verdict import Call, Verdict
 from specjudge.judging.walk import Walk
 from specjudge.redaction import Redactor
@@ -30,7 +31,7 @@ async def keep_evidence(
     files = {
         "screenshot.png": portrait.picture if portrait else b"",
         "snapshot.yml": redactor.text(portrait.snapshot) if portrait else "",
-        "steps.json": json.dumps({"schema": 1, **log}, ensure_ascii=False, indent=1),
+        "steps.json": json.dumps({"schema": SCHEMA, **log}, ensure_ascii=False, indent=1),
         "console.txt": _lines(verdict.console_errors, redactor) or "No console errors.\n",
         "network.txt": _lines(walk.visit.traffic.calls, redactor) or "No calls.\n",
         **walk.pictures,

@@ -18,7 +18,7 @@ _SIGN_IN_AGAIN = "Run `specjudge login`, or refresh the storage state."
 
 
 def decide(facts: Facts) -> tuple[Ruling, tuple[Floor, ...]]:
-    ruling, fired = _opening(facts), []
+    ruling, fired = _as_claimed(facts), []
     for floor in FLOORS:
         if (lowered := floor(facts, ruling)) and lowered != ruling:
             assert lowered.result is not Result.PASS
@@ -29,7 +29,7 @@ def decide(facts: Facts) -> tuple[Ruling, tuple[Floor, ...]]:
     return ruling, tuple(fired)
 
 
-def _opening(facts: Facts) -> Ruling:
+def _as_claimed(facts: Facts) -> Ruling:
     own, claim = measured(facts), facts.claim
     if not claim:
         return own

@@ -8,13 +8,17 @@ from specjudge.browser.errors import Missed, Unsupported
 from specjudge.domain.plan import Clause, Gap, PlanItem, Step
 from specjudge.domain.record import digest
 from specjudge.domain.recording import Move
+from specjudge.domain.verdict import Observation
 from specjudge.domain.vocabulary import Action, Captured, Expectation, Locator, placeholder
+from specjudge.judging.risk import aims
 from specjudge.judging.values import fill, unfill
 from specjudge.judging.vetting import (
     is_passive,
     literals_covered,
     may_be_skipped,
+    may_have_missed_setup,
     require_action,
+    require_open_reading,
     require_substance,
     vet_action,
 )
@@ -62,7 +66,7 @@ class Guide:
             raise Refusal(f"{item.id} is due, and must be observed on the page as the steps left it.")
         if action.kind == "capture" and action.name in walk.values:
             raise Refusal(f"{placeholder(action.name)} already has a value. Use another name.")
-        identity = await vet_action(self.walk, item, action)
+        identity = await vet_action(walk.visit, item, fill(action, walk.values))
         try:
             await walk.act(item, action, self.by)
         except (Missed, Unsupported) as error:
@@ -81,6 +85,8 @@ class Guide:
                 raise Refusal(f"{placeholder(name)} is {walk.values[name]!r}, and stays so.")
             if not filled.strip():
                 raise Refusal(f"{placeholder(name)} can't be blank.")
+            if walk.values.get(name) != filled:
+                walk.borne_out.discard(name)
             walk.values[name] = filled
             self._supplied.setdefault(name, walk.cursor)
 
@@ -104,8 +110,9 @@ class Guide:
 
     async def next(self, values: dict[str, str], element: Locator | None, through: str = "") -> None:
         """Finish the current step or gap, and let the walk run on."""
-        walk, identity = self.walk, ""
+        walk, identity, extent = self.walk, "", ""
         if walk.is_at_loop_end:
+            extent = await self.loop_extent()
             item_id, last, walk.loop_start = "", self._index(through), None
         else:
             item, last = self.item(), self._index(through)
@@ -113,6 +120,8 @@ class Guide:
             self.supply(values)
             if isinstance(item, Gap):
                 require_action(item, self.done_here)
+                if may_have_missed_setup(item, self.done_here):
+                    walk.leave_undone(item, "only imitated, so what it sets up is missing")
                 walk.move_on()
             elif isinstance(item, Clause):
                 if not walk.is_typed(item) or values or walk.stuck or walk.plan.examples:
@@ -122,15 +131,28 @@ class Guide:
                 walk.move_on()  # the agent did the step its own way, with the site's real data
             else:
                 identity = await self._run(item, element)
-        self.record(Move(kind="next", item=item_id, values=values, element=element, through=through, identity=identity))
+        move = Move(kind="next", item=item_id, values=values, element=element, through=through, identity=identity)
+        self.record(move.model_copy(update={"text": extent}))
         await walk.advance(last)
 
+    async def loop_extent(self) -> str:
+        """What decides how often a loop with clauses goes round: how many elements it has, or the page's text."""
+        walk = self.walk
+        body = walk.plan.items[walk.loop_start : walk.cursor]
+        if not any(isinstance(item, Clause) for item in body):
+            return ""
+        lists = [found for item in body if item.typed and (found := _indexed(item.typed.locator))]
+        try:
+            counts = [await capture.count(walk.visit, fill(one, walk.values)) for one in lists]
+        except (Missed, Unsupported):
+            counts = []
+        return self.fingerprint(str(counts) if counts else (await self.shown(None))[0])
+
     async def _run(self, step: Step, element: Locator | None) -> str:
-        action = self.completed(step.action, element)
-        aims = (step.action.locator, step.action.values if action.kind in ("goto", "press", "select") else ())
-        is_chosen = action.locator != step.action.locator or any(placeholder(n) in str(aims) for n in self._supplied)
-        identity = await vet_action(self.walk, step, action) if is_chosen else ""
-        await self.walk.run_step(step, action, self.by if is_chosen else "spec")
+        walk, action = self.walk, self.completed(step.action, element)
+        is_chosen = action.locator != step.action.locator or bool(walk.plan.chosen_in(aims(action)))
+        identity = await vet_action(walk.visit, step, fill(action, walk.values)) if is_chosen else ""
+        await walk.run_step(step, action, self.by if is_chosen else "spec")
         return identity
 
     def _index(self, item_id: str) -> int:
@@ -140,7 +162,7 @@ class Guide:
         return ids.index(item_id) if item_id else -1
 
     async def skip(self, reason: str, through: str = "") -> None:
-        walk, first = self.walk, self.item()
+        walk, first, start = self.walk, self.item(), self.walk.cursor
         skipped = walk.plan.items[walk.cursor : max(self._index(through), walk.cursor) + 1]
         for item in skipped:
             if not may_be_skipped(item):
@@ -155,9 +177,12 @@ class Guide:
                 )
             else:
                 walk.forget_tries(item)
-            is_unmet = isinstance(item, Gap) and not item.optional and item.nature != "value"
-            walk.pass_over(item, f"not carried out: {reason}" if is_unmet else "")
-        walk.loop_start = None
+            if isinstance(item, Gap) and not item.optional and item.nature != "value":
+                walk.leave_undone(item, f"not carried out: {reason}")
+            walk.loop_start = None
+            walk.move_on()
+        if walk.loop_start is not None and walk.loop_start >= start:  # no round was begun
+            walk.loop_start = None
         seen = self.fingerprint(text) if picture else ""
         self.record(Move(kind="skip", item=first.id, through=through, reason=reason, text=seen))
         await walk.advance()
@@ -191,26 +216,29 @@ class Guide:
         if expectation.lacks_subject:
             if not move.action:
                 raise Refusal("Say with `reading` (and `element`) what the harness should read for this value.")
+            require_open_reading(move.action, fill(expectation, walk.values))
             name = f"{clause.id} actual"
+            expectation = expectation.model_copy(update={"subject": name})
             try:
-                await walk.act(clause, move.action.model_copy(update={"name": name}), self.by)
+                await walk.act(clause, move.action.model_copy(update={"name": name}), self.by, expectation)
             except (Missed, Unsupported) as error:
                 raise Refusal(f"Could not read that: {error}") from None
-            expectation = expectation.model_copy(update={"subject": name})
         return expectation
 
-    async def expect(self, clause: Clause, move: Move, expectation: Expectation) -> None:
-        walk = self.walk
+    async def measure(self, clause: Clause, expectation: Expectation) -> Observation | None:
         is_frozen = expectation == clause.expectation and not self.supplied_here()
         try:
-            seen = await walk.measure(clause, expectation, "measured" if is_frozen else "chosen")
+            return await self.walk.measure(clause, expectation, "measured" if is_frozen else "chosen")
         except Unsupported as error:
             raise Refusal(str(error)) from None
+
+    async def accept(self, clause: Clause, move: Move, expectation: Expectation, seen: Observation | None) -> None:
+        """Record a measurement, and go on once the clause is settled."""
         self.record(move)
         self._covered_here |= literals_covered(expectation, clause)
         if seen and not (seen.held and self.literals_left(clause)):
-            walk.conclude(clause, seen)
-            await walk.advance()
+            self.walk.conclude(clause, seen)
+            await self.walk.advance()
 
     def literals_left(self, clause: Clause) -> list[str]:
         return [] if self.walk.plan.examples else [text for text in clause.literals if text not in self._covered_here]
@@ -246,3 +274,10 @@ class Guide:
 
     def fingerprint(self, text: str) -> str:
         return digest(" ".join(unfill(text, self.walk.generated).split()))[:24]
+
+
+def _indexed(locator: Locator | None) -> Locator | None:
+    """The list that a locator picks from by a variable."""
+    parts = locator.parts if locator and not locator.is_open else ()
+    index = next((n for n, part in enumerate(parts) if part.kind == "nth" and isinstance(part.value, str)), 0)
+    return Locator(parts=parts[:index]) if index else None

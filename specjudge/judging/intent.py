@@ -1,8 +1,9 @@
 """Whether a test asks for a login page or an error page, which would otherwise mean that something is wrong."""
 
 import re
+from collections.abc import Sequence
 
-from specjudge.domain.plan import Gap, Planned, Step
+from specjudge.domain.plan import Gap, PlanItem, Planned, Step
 from specjudge.domain.urls import path_of
 from specjudge.domain.vocabulary import Expectation, texts
 from specjudge.judging.values import is_absence
@@ -46,22 +47,49 @@ def _presences(planned: Planned) -> list[Expectation]:
     return [one for one in planned.plan.expectations if not one.negated and (one.is_about_value or not is_absence(one))]
 
 
-def asks_for_login(planned: Planned, login_path: str | None) -> bool:
-    def names_login(url: str) -> bool:
-        return bool(_LOGIN_IN_URL.search(url) or (login_path and login_path != "/" and login_path in url))
+def _names_login(url: str, login_path: str | None) -> bool:
+    return bool(_LOGIN_IN_URL.search(url) or (login_path and login_path != "/" and login_path in url))
 
-    for item in planned.plan.items:
-        if isinstance(item, Step):
-            words = texts(item.action.locator)
-            if item.action.kind in ("goto", "wait_url") and any(map(names_login, texts(item.action))):
-                return True
-            if item.action.interacts and any(_LOGIN_CONTROL.match(w) or _LOGOUT_CONTROL.search(w) for w in words):
-                return True
-        elif isinstance(item, Gap) and ("clearCookies" in item.source or _LOGOUT_CONTROL.search(item.source)):
-            return True
-    return any(
-        any(map(_LOGIN_CONTROL.match if one.locator else names_login, texts(one))) for one in _presences(planned)
+
+def _opens_login(item: PlanItem, login_path: str | None) -> bool:
+    is_about_url = isinstance(item, Step) and item.action.kind in ("goto", "wait_url")
+    return is_about_url and any(_names_login(url, login_path) for url in texts(item.typed))
+
+
+def _signs_in(item: PlanItem) -> bool:
+    return (
+        isinstance(item, Step) and item.action.interacts and any(map(_LOGIN_CONTROL.match, texts(item.action.locator)))
     )
+
+
+def _signs_out(item: PlanItem) -> bool:
+    if isinstance(item, Step):
+        action = item.action
+        words = texts(action.locator) if action.interacts else texts(action) if action.kind == "goto" else []
+        return any(map(_LOGOUT_CONTROL.search, words))
+    return isinstance(item, Gap) and bool("clearCookies" in item.source or _LOGOUT_CONTROL.search(item.source))
+
+
+def _expects_login(planned: Planned, login_path: str | None) -> bool:
+    said = ((one.locator, text) for one in _presences(planned) for text in texts(one))
+    return any(_LOGIN_CONTROL.match(text) if locator else _names_login(text, login_path) for locator, text in said)
+
+
+def asks_for_login(planned: Planned, login_path: str | None) -> bool:
+    steps = (_opens_login(item, login_path) or _signs_in(item) or _signs_out(item) for item in planned.plan.items)
+    return any(steps) or _expects_login(planned, login_path)
+
+
+def has_signed_out(done: Sequence[PlanItem]) -> bool:
+    return next((_signs_out(item) for item in reversed(done) if _signs_in(item) or _signs_out(item)), False)
+
+
+def stays_on_login(moment: Planned, login_path: str | None) -> bool:
+    """Whether these items open the login page, fill it in, or say what it must show."""
+    if any(_opens_login(item, login_path) for item in moment.plan.items) or _expects_login(moment, login_path):
+        return True
+    is_filling = any(action.kind in ("fill", "type", "clear", "check") for action in moment.plan.actions)
+    return is_filling or any(map(_names_content, _presences(moment)))
 
 
 def asks_for_error(planned: Planned, status: int | None = None) -> bool:
@@ -69,7 +97,7 @@ def asks_for_error(planned: Planned, status: int | None = None) -> bool:
     presences = _presences(planned)
     said = [text for one in presences for text in texts(one)]
     said += [str(one.expected) for one in presences if one.is_about_value]
-    said += [literal for clause in planned.plan.clauses for literal in clause.literals]
+    said += [text for one in planned.plan.clauses if not one.matcher.startswith("not.") for text in one.literals]
     # Error pages word themselves freely, so a title or a URL counts too, if the test then names what it must see.
     if any(map(_names_content, presences)):
         said += [text for action in planned.plan.actions if action.kind == "goto" for text in texts(action)]

@@ -8,7 +8,7 @@ from specjudge.browser import capture
 from specjudge.browser.errors import Missed, Unsupported
 from specjudge.domain.plan import Clause, Step
 from specjudge.domain.recording import Move, Recording
-from specjudge.domain.vocabulary import Locator, placeholder, texts
+from specjudge.domain.vocabulary import Locator, has_fixed_text, placeholder, texts
 from specjudge.judging.guide import Guide
 from specjudge.judging.values import concrete, fill, is_absence
 from specjudge.judging.walk import Walk
@@ -23,12 +23,12 @@ async def replay(guide: Guide, recording: Recording) -> str:
         if not walk.waiting:
             break
         try:
-            if move.item and guide.item().id != move.item:
+            if (move.item or not walk.is_at_loop_end) and guide.item().id != move.item:
                 return f"the plan is at {guide.item().id}, where the recording has nothing"
             await _make(guide, move)
         except (Refusal, Missed, Unsupported) as error:
             guide.withdraw_values()
-            return f"at {move.item}: {error}"
+            return f"at {move.item or 'the end of a loop'}: {error}"
     return "the recording ends early" if walk.waiting else ""
 
 
@@ -40,6 +40,8 @@ async def _make(guide: Guide, move: Move) -> None:
             await _same_element(walk, move.action.locator, move.identity)
             await guide.act(move.action)
         case "next":
+            if walk.is_at_loop_end and await guide.loop_extent() != move.text:
+                raise Missed("what it goes over has changed")
             if move.identity and isinstance(step := guide.item(), Step):
                 guide.supply(move.values)
                 await _same_element(walk, guide.completed(step.action, move.element).locator, move.identity)
@@ -83,17 +85,14 @@ async def _expect(guide: Guide, clause: Clause, move: Move) -> None:
     is_aimed = move.element or any(name in str(expectation.locator) for name in chosen)
     if is_aimed and not absence:
         await _same_element(walk, move.element or expectation.locator, "", many=expectation.matcher == "toHaveCount")
+    seen = await guide.measure(clause, expectation)
     is_own_value = (move.expectation and not clause.literals) or any(n in str(expectation.expected) for n in chosen)
-    if not is_own_value or not texts(expectation.expected) or absence:
-        return await guide.expect(clause, move, expectation)
+    if not (seen and seen.held is False and is_own_value and texts(expectation.expected) and not absence):
+        return await guide.accept(clause, move, expectation, seen)
     # The agent chose this value from one night's data. If it differs, that is a question and not a failure.
-    seen = await walk.measure(clause, expectation, "chosen")
-    if seen and seen.held is False:
-        walk.observations.remove(seen)
-        about = move.action.locator if move.action else expectation.locator
-        reason = f"It was {seen.expected}, and is now {seen.actual}."
-        return await guide.opine(clause, Move(kind="opine", item=clause.id, element=about, reason=reason), None)
-    guide.record(move)
-    if seen:
-        walk.conclude(clause, seen)
-        await walk.advance()
+    walk.observations.remove(seen)
+    change = f"It was {seen.expected}, and is now {seen.actual}."
+    if not move.expectation and has_fixed_text(expectation.expected):
+        raise Missed(change)  # no opinion can vouch for the spec's own words
+    about = move.action.locator if move.action else expectation.locator
+    await guide.opine(clause, Move(kind="opine", item=clause.id, element=about, reason=change), None)

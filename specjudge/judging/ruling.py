@@ -26,6 +26,7 @@ def own_block(facts: Facts) -> Blocked | None:
 
 
 def write_is_the_stop(facts: Facts) -> bool:
+    """Also for a mocked test under `readonly`, whose plan has no stop of its own."""
     stops_early = facts.planned.check.policy is Policy.NO_CONFIRM or facts.planned.plan.mocked
     return stops_early and (blocked := own_block(facts)) is not None and blocked.kind != "navigation"
 
@@ -43,10 +44,13 @@ def misses(facts: Facts) -> list[Observation]:
 def _due(facts: Facts) -> tuple[PlanItem, ...]:
     """The items before the stop."""
     plan, blocked = facts.planned.plan, own_block(facts)
-    stops = [plan.stop]
-    if blocked and write_is_the_stop(facts) and blocked.after_step:
-        stops.append(facts.steps[blocked.after_step - 1].item)
-    return plan.before(*stops)
+    due = plan.before(plan.stop)
+    if not (blocked and write_is_the_stop(facts) and blocked.after_step):
+        return due
+    sooner = plan.before(plan.stop, writer := facts.steps[blocked.after_step - 1].item)
+    # What is done at a gap is the agent's choice, which must not spare it a clause.
+    spares = isinstance(plan.item(writer), Gap) and any(isinstance(item, Clause) for item in due[len(sooner) :])
+    return due if spares else sooner
 
 
 def describe(facts: Facts, seen: Observation) -> str:

@@ -127,7 +127,7 @@ class Expect(Arguments):
 
 
 class Opine(Arguments):
-    """Give your opinion on the clause that is due, if it is marked judged or the literals are examples. The harness
+    """Give your opinion on the clause that is due, where you were told that you may. The harness
     keeps the element's text and picture, and a reviewer checks your opinion against them, so name an element that
     holds all that you relied on. Prefer expect where a matcher can do it."""
 

@@ -21,7 +21,6 @@ from specjudge.domain.vocabulary import (
     Pattern,
     ValueMatcher,
     lacks_element,
-    variables_in,
 )
 from specjudge.judging import tool_inputs as inputs
 from specjudge.judging.briefing import Progress
@@ -188,7 +187,8 @@ class Toolbox:
         )
         expectation = await self._guide.expectation_for(clause, move)
         sighted = await self._vet_target(call, clause, move, expectation)
-        await self._guide.expect(clause, move.model_copy(update={"sighted": sighted}), expectation)
+        seen = await self._guide.measure(clause, expectation)
+        await self._guide.accept(clause, move.model_copy(update={"sighted": sighted}), expectation, seen)
 
     async def _vet_target(
         self, call: inputs.Expect, clause: Clause, move: Move, expectation: Expectation
@@ -211,7 +211,7 @@ class Toolbox:
             return ()
         if chosen and not (self._eyes.is_of_spec(call.element) or self._eyes.has_seen(call.element)):
             raise Refusal("An absence is measured on the spec's locator, or on an element that you saw earlier.")
-        supplied = [values[name] for name in self._guide.supplied_here() if name in variables_in(expectation)]
+        supplied = [values[name] for name in self._walk.unproven_in(expectation)]
         if move.expectation and isinstance(text := filled.expected, str):
             is_of_spec = text in clause.literals or text in clause.source
             supplied += [] if is_of_spec else [text]

@@ -4,49 +4,26 @@ import re
 
 from specjudge.agents.task import Refusal
 from specjudge.browser import capture
-from specjudge.browser.actions import control_at
 from specjudge.browser.errors import Missed, Unsupported
 from specjudge.browser.visit import Visit
-from specjudge.domain.plan import Clause, Gap, PlanItem, Step
-from specjudge.domain.vocabulary import Action, Expectation, Pattern, as_text, texts
-from specjudge.judging.risk import risk_of
-from specjudge.judging.values import fill
-from specjudge.judging.walk import Walk
+from specjudge.domain.plan import Clause, Gap, PlanItem
+from specjudge.domain.vocabulary import Action, Expectation, Pattern, as_text, plain_words, texts
+from specjudge.judging.risk import Uncovered, require_cover
 
 _CONTROL_SECONDS = 2
+_BOUNDS = re.compile(r"\b(?:than|range|between|within|least|most|above|below|min|max)\b")
 
 
-async def vet_action(walk: Walk, item: PlanItem, action: Action) -> str:
+async def vet_action(visit: Visit, item: PlanItem, action: Action) -> str:
     """Refuse what the spec's step does not cover. Gives the role and name of the element."""
-    visit, action = walk.visit, fill(action, walk.values)
-    if action.interacts and visit.open_sockets and not visit.fence.writes:
-        raise Refusal("A socket is open, whose messages the guard can't see: only the spec's own steps may do this.")
     try:
-        words = await _what_it_sets_off(visit, action)
+        await require_cover(visit, item, action, _CONTROL_SECONDS)
         is_aimed = action.kind != "capture" and not action.kind.startswith("wait")
-        identity = await capture.identity(visit, action.locator) if action.locator and is_aimed else ""
+        return await capture.identity(visit, action.locator) if action.locator and is_aimed else ""
+    except Uncovered as error:
+        raise Refusal(str(error)) from None
     except (Missed, Unsupported):
         raise Refusal("That does not name exactly one element of the page as it is now.") from None
-    spec_step = f"{item.source} {item.action if isinstance(item, Step) else ''}"
-    if risk := risk_of(" ".join(words), spec_step):
-        raise Refusal(f"Refused: that {risk}, and the spec's step {item.id} does not.")
-    return identity
-
-
-async def _what_it_sets_off(visit: Visit, action: Action) -> list[str]:
-    """In the page's own words: the control's name, its link, the form that it would submit."""
-    if not action.interacts:
-        return texts(action.values) if action.kind == "goto" else []
-    control = await control_at(visit, action.locator, _CONTROL_SECONDS)
-    if action.kind in ("fill", "clear"):
-        return []
-    typed = "".join(texts(action.values))
-    words = [control["words"], re.sub(r"^\w+://[^/]+", "", control["url"])]
-    if action.kind in ("press", "type") and re.search(r"Enter|\n|\r", typed):
-        words.append(control["on_enter"])
-    if action.kind in ("select", "press"):
-        words.append(typed)
-    return words
 
 
 def is_passive(action: Action) -> bool:
@@ -55,14 +32,20 @@ def is_passive(action: Action) -> bool:
 
 def require_action(gap: Gap, done: list[Action]) -> None:
     """`done` is what the agent did at this gap."""
-    counted = [action for action in done if not (is_passive(action) and gap.drives)]
+    counted = [action for action in done if not (is_passive(action) and gap.effect == "drives")]
     if gap.nature != "value" and not counted:
         way_out = " If it can't be imitated, call skip." if may_be_skipped(gap) else ""
         raise Refusal(f"{gap.id} has not been carried out. Do it with act first.{way_out}")
 
 
 def may_be_skipped(item: PlanItem) -> bool:
-    return item.optional or (isinstance(item, Gap) and item.nature != "act" and not item.drives)
+    return item.optional or (isinstance(item, Gap) and item.nature != "act" and item.effect != "drives")
+
+
+def may_have_missed_setup(gap: Gap, done: list[Action]) -> bool:
+    """The agent runs no script, and waiting does nothing that a helper would have done."""
+    is_done = gap.nature == "value" or (gap.nature == "act" and not all(map(is_passive, done)))
+    return gap.effect == "unclear" and not is_done
 
 
 def require_substance(offered: Expectation, clause: Clause, examples: bool) -> None:
@@ -79,10 +62,23 @@ def require_substance(offered: Expectation, clause: Clause, examples: bool) -> N
     if clause.literals and not examples:
         if offered.negated != clause.matcher.startswith("not."):
             raise Refusal(f"{clause.id} is {'not ' if offered.negated else ''}negated in the spec.")
+        if "Than" in offered.matcher and not _BOUNDS.search(plain_words(clause.matcher or clause.source)):
+            raise Refusal(f"{clause.id} sets no bound in the spec.")
         if not literals_covered(offered, clause):
             raise Refusal(f"{clause.id} is binding: the value must be one of {list(clause.literals)}.")
 
 
 def literals_covered(expectation: Expectation, clause: Clause) -> set[str]:
     """Whole values only: that 41 was measured says nothing of 4."""
-    return {*texts(expectation), as_text(expectation.expected), expectation.argument} & set(clause.literals)
+    covered = {*texts(expectation), as_text(expectation.expected)}
+    # Any name is a style with the value "", so a name counts only where its being there is measured.
+    if as_text(expectation.expected) in clause.literals or (expectation.expected is None and not expectation.negated):
+        covered.add(expectation.argument)
+    return covered & set(clause.literals)
+
+
+def require_open_reading(reading: Action, expectation: Expectation) -> None:
+    """An `extract` that names what is expected would find it among any other values."""
+    extract, expected = reading.options.get("extract"), expectation.expected
+    if isinstance(extract, Pattern) and isinstance(expected, str | int | float) and as_text(expected) in extract.source:
+        raise Refusal("`extract` may not hold the expected value. Pick the part by what stands around it.")

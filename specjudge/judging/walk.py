@@ -12,13 +12,14 @@ from specjudge.browser import capture
 from specjudge.browser.actions import Undeclared, perform
 from specjudge.browser.capture import Portrait
 from specjudge.browser.errors import Crashed, Missed, Unreachable, Unsupported
-from specjudge.browser.expectations import doubt, measure
+from specjudge.browser.expectations import measure
 from specjudge.browser.visit import Visit
 from specjudge.domain.plan import Clause, Gap, PlanItem, Planned, Step, Variable
 from specjudge.domain.verdict import Basis, Call, Cause, Done, Observation
 from specjudge.domain.vocabulary import Action, Expectation, Locator, lacks_element, show, variables_in
-from specjudge.judging import intent
+from specjudge.judging import absence, intent
 from specjudge.judging.facts import Trouble
+from specjudge.judging.risk import aims, require_cover
 from specjudge.judging.values import concrete, fill, generate, holds, is_absence
 from specjudge.planning.wording import is_off_the_page
 
@@ -60,6 +61,8 @@ class Walk:
         self.focus: Locator | None = None  # the element last measured or missed
         self.watched: list[Locator] = []  # a replay must see these before it may call them absent
         self.sighted: set[str] = set()
+        self.borne_out: set[str] = set()  # the agent's values by which something was found on the page
+        self._doubts: dict[str, Trouble | None] = {}  # of each captured value that says "nothing is there"
         self._login_path = login_path
         self._asks_for_login = intent.asks_for_login(planned, login_path)
 
@@ -83,7 +86,13 @@ class Walk:
         typed = item.typed
         if typed is None or self.unbound(typed) or lacks_element(typed):
             return False
-        return not (isinstance(typed, Expectation) and typed.lacks_subject)
+        if isinstance(typed, Action):
+            return True
+        return not typed.lacks_subject and not (is_absence(typed, self.values) and self.unproven_in(typed))
+
+    def unproven_in(self, expectation: Expectation) -> list[str]:
+        """The agent's values in it that nothing on the page has borne out."""
+        return [name for name in absence.rests_on(expectation, self.plan) if name not in self.borne_out]
 
     async def advance(self, through: int = -1) -> None:
         """Run all that needs nobody. Optional items need a decision, unless they stand at or before `through`."""
@@ -93,7 +102,9 @@ class Walk:
             elif isinstance(item, Gap):
                 if not self._passes_by_itself(item):
                     return
-                self.pass_over(item, "not carried out" if item.nature == "setup" else "")
+                if item.nature == "setup":
+                    self.leave_undone(item, "not carried out")
+                self.move_on()
             elif isinstance(item, Clause) and not item.optional and is_off_the_page(item, self.plan):
                 self.end(Cause.SPEC_GAP, item, "This asserts on an API or database call, which is never made.")
             elif not self.is_typed(item) or (item.optional and self.cursor > through):
@@ -113,12 +124,9 @@ class Walk:
         reads_page = "await " in gap.source and acts_next
         return self.guided and (gap.nature == "setup" or (gap.nature == "value" and not reads_page))
 
-    def pass_over(self, item: PlanItem, note: str) -> None:
-        if note:
-            self.steps.append(Done(item=item.id, text=item.text, by="harness", note=note))
-            if isinstance(item, Gap) and item.nature in ("setup", "script"):
-                self.withhold_writes()
-        self.move_on()
+    def leave_undone(self, gap: Gap, note: str) -> None:
+        self.steps.append(Done(item=gap.id, text=gap.text, by="harness", note=note))
+        self.withhold_writes()
 
     def withhold_writes(self) -> None:
         """Without its set-up, a test's writes would hit real data."""
@@ -156,8 +164,9 @@ class Walk:
         else:
             self.move_on()
 
-    async def act(self, item: PlanItem, action: Action, by: By) -> None:
+    async def act(self, item: PlanItem, action: Action, by: By, subject_of: Expectation | None = None) -> None:
         """Carry out one action and log it. Raises Missed or Unsupported."""
+        is_aimed_by_agent, found_by = self.plan.chosen_in(aims(action)), self.plan.chosen_in(action.locator)
         action, fence = fill(action, self.values), self.visit.fence
         await self._before(item)
         text = fill(item.text, self.values) if by == "spec" else str(action)
@@ -168,9 +177,16 @@ class Walk:
         try:
             if action.kind == "upload" and not fence.writes:
                 fence.block("write", f"an upload of {show(action.values)}", "step")
+            if action.interacts and self.missing_setup and self.visit.open_sockets and not fence.rules.websockets:
+                fence.block("write", "a step that may write through an open socket", "step")
+            if is_aimed_by_agent and by == "spec":
+                await self._guarded(require_cover(self.visit, item, action, self.visit.setting.action_seconds))
             value = await self._guarded(perform(self.visit, action))
+            if action.interacts:
+                self.borne_out.update(found_by)
             if action.kind == "capture":
-                self.values[action.name] = value
+                value = self.values[action.name] = await self._guarded(self._settled(item, action, value, subject_of))
+                self.borne_out.add(action.name)
                 self.steps[logged] = self.steps[logged].model_copy(update={"text": f"{text} = {show(value)}"})
             elif action.kind == "goto":
                 await self._landed()
@@ -183,6 +199,14 @@ class Walk:
             self.ended = True
         finally:
             self.log_notes(item.id)
+
+    async def _settled(self, item: PlanItem, reading: Action, value: Any, subject_of: Expectation | None) -> Any:
+        """A value that will be taken for an absence is read again once the page has settled."""
+        uses = [subject_of] if subject_of else [one for one in self.plan.expectations if one.subject == reading.name]
+        if not any(is_absence(one, {reading.name: value}) for one in uses):
+            return value
+        self._doubts[reading.name] = await absence.why_unprovable(self.visit, self.planned, item, self._login_path)
+        return await perform(self.visit, reading)
 
     def log_notes(self, item_id: str) -> None:
         self.steps += [Done(item=item_id, text=note, by="harness") for note in self.visit.notes]
@@ -242,6 +266,7 @@ class Walk:
 
     async def measure(self, clause: Clause, expectation: Expectation, basis: Basis) -> Observation | None:
         """None if the guard ended the walk meanwhile."""
+        chosen = absence.rests_on(expectation, self.plan)
         expectation = concrete(expectation, self.values)
         try:
             held, actual = await self._guarded(self._take(clause, expectation))
@@ -251,31 +276,33 @@ class Walk:
         finally:
             self.log_notes(clause.id)
         self.focus = expectation.locator
+        if held and not is_absence(expectation, self.values):
+            self.borne_out.update(chosen)
         if held is False and basis == "measured" and self.plan.examples:
             basis = "example"
+        elif chosen:
+            basis = "chosen"
         about = expectation.locator or expectation.subject
         return self.observe(clause, about, expectation.matcher, expectation.call, actual, held, basis)
 
     async def _take(self, clause: Clause, expectation: Expectation) -> tuple[bool | None, str]:
-        absence = is_absence(expectation, self.values)
         if expectation.is_about_value:
             subject = self.values[expectation.subject]
-            held, actual = holds(expectation, subject), show(subject)
-        else:
-            if absence:
-                await self.visit.traffic.quiet(self.visit.setting.expect_seconds, 0)
-            result = await measure(self.visit, expectation)
-            held, actual = result.held, result.actual
-        if not (held and absence):
-            return held, actual
-        if (found := await doubt(self.visit)) and not (found.kind == "error" and intent.asks_for_error(self.planned)):
-            cause = Cause.HARNESS_DEFECT if found.kind == "unsettled" else Cause.PRODUCT_DEFECT
-            self.end(cause, clause, f"An absence proves nothing here: {found.detail}.")
-            return None, found.detail
-        if expectation.is_about_value:
-            return held, actual
-        result = await measure(self.visit, expectation)  # it may have appeared while the page settled
+            held = holds(expectation, subject)
+            doubt = self._doubts.get(expectation.subject) if held and is_absence(expectation, self.values) else None
+            return self._unprovable(clause, doubt) if doubt else (held, show(subject))
+        if is_absence(expectation):
+            await self.visit.traffic.quiet(self.visit.setting.expect_seconds, 0)
+        result = await measure(self.visit, expectation)
+        if result.held and is_absence(expectation):
+            if doubt := await absence.why_unprovable(self.visit, self.planned, clause, self._login_path):
+                return self._unprovable(clause, doubt)
+            result = await measure(self.visit, expectation)  # it may have appeared while the page settled
         return result.held, result.actual
+
+    def _unprovable(self, clause: Clause, doubt: Trouble) -> tuple[None, str]:
+        self.end(doubt.cause, clause, f"An absence proves nothing here: {doubt.detail}.")
+        return None, doubt.detail
 
     def observe(
         self, item: PlanItem, about: object, matcher: str, expected: str, actual: str, held: bool | None, basis: Basis,

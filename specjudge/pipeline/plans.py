@@ -37,7 +37,7 @@ class Planner:
         state_folder(self._suite.config.root)
         for planned in (one for one in frozen if one.check.is_judged):
             self._plans.save(planned)
-        if self._suite.is_whole:
+        if self._suite.has_every_check:
             self._plans.keep_only(planned.check.id for planned in frozen)
         return frozen
 

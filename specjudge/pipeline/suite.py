@@ -28,7 +28,7 @@ class Suite:
     playwright: PlaywrightConfig
     redactor: Redactor
     problems: tuple[Problem, ...] = ()
-    is_whole: bool = True  # no page was left out
+    has_every_check: bool = True  # none was left out by a page, a shard or a problem
     pages: Sequence[str] = ()  # those that were asked for by name
     unannotated: Sequence[str] = ()
     key: str = ""  # the same for every shard of a run
@@ -61,7 +61,7 @@ def read_suite(config: Config, redactor: Redactor, emit: Emit, pages: Sequence[s
         on_pages(planned, pages),
         project.playwright,
         redactor,
-        is_whole=not pages,
+        has_every_check=not pages,
         unannotated=project.unannotated,
     )
 
@@ -73,10 +73,15 @@ def selected_suite(
     whole = read_suite(config, redactor, emit)
     selection = select(whole.planned, config, pages)
     planned = shard(selection.planned, config, *part) if part else selection.planned
-    is_whole = not (pages or part or selection.problems)
+    has_every_check = not (pages or part or selection.problems)
     key = digest(*(f"{one.check.id} {one.check.source_hash} {one.check.skip_reason}" for one in selection.planned))
     return replace(
-        whole, planned=planned, problems=tuple(selection.problems), is_whole=is_whole, pages=pages, key=key[:24]
+        whole,
+        planned=planned,
+        problems=tuple(selection.problems),
+        has_every_check=has_every_check,
+        pages=pages,
+        key=key[:24],
     )
 
 

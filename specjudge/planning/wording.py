@@ -9,7 +9,7 @@ from specjudge.agents.budget import Allowance
 from specjudge.agents.task import Agent, Arguments, Refusal, Task, ask, instructions
 from specjudge.domain.plan import Clause, Gap, Plan, PlanItem, Planned, Step
 from specjudge.domain.text import paragraphs
-from specjudge.domain.vocabulary import PLACEHOLDER, Captured, texts
+from specjudge.domain.vocabulary import Captured, has_fixed_text
 from specjudge.planning import for_model
 from specjudge.redaction import Redactor
 
@@ -43,7 +43,7 @@ def is_off_the_page(clause: Clause, plan: Plan) -> bool:
         return False
     earlier = plan.before(clause.id)
     doings = [item for item in earlier if isinstance(item, Step) or (isinstance(item, Gap) and item.nature != "value")]
-    return bool(doings) and isinstance(doings[-1], Gap) and doings[-1].nature == "setup"
+    return clause.outside or (bool(doings) and isinstance(doings[-1], Gap) and doings[-1].nature == "setup")
 
 
 def may_be_judged(clause: Clause, plan: Plan) -> bool:
@@ -58,7 +58,7 @@ def may_be_judged(clause: Clause, plan: Plan) -> bool:
     expected = expectation.expected
     if isinstance(expected, int | float) and not isinstance(expected, bool):
         return False
-    return isinstance(expected, Captured) or not any(PLACEHOLDER.sub("", text) for text in texts(expected))
+    return isinstance(expected, Captured) or not has_fixed_text(expected)
 
 
 def problems_in(wording: Wording, planned: Planned) -> list[str]:

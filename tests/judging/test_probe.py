@@ -30,6 +30,9 @@ ROUTES = {
     "/late-error": "<h1>List</h1><script>fetch('/slow').then(() => document.body.append('Failed to load'))</script>",
     "/polling": "<h1>Live</h1><script>setInterval(() => fetch('/second?' + Date.now()), 50)</script>",
     "/spinner": "<h1>List</h1><div role=progressbar>…</div>",
+    "/late-alert": "<h1>Sync</h1><p id=x>Loading…</p><script>setTimeout(() => { x.role = 'alert'; x.innerText = 'Failed' }, 1500)</script>",
+    "/limits": "<p>Up to 500 contacts</p><p>Trial</p><a href=/oops>Hide</a>",
+    "/oops": Answer("<h1>Internal Server Error</h1>", 500),
     "/stuck-frame": "<h1>Host</h1><iframe src=/never></iframe>",
     "/endless": "<h1>Busy</h1><button onclick='for(;;);'>Go</button>",
     "/gone": Answer("<h1>Not found</h1><nav>Welcome</nav>", 404),
@@ -120,6 +123,24 @@ CASES = {
     "absent on a crash screen": case("/crashed", hidden("Oops"), "manual_review PRODUCT_DEFECT"),
     "absent under a spinner": case("/spinner", hidden("Oops"), UNSURE),
     "absent only until loaded": case("/late-error", hidden("Failed to load"), BROKEN),
+    "counts none only until loaded": case("/late-alert", "expect(await page.getByRole('alert').count()).toBe(0);", BROKEN),
+    "counts none before a step": case("/late-alert", """const alerts = await page.getByRole('alert').count();
+        await page.goto('/');
+        expect(alerts).toBe(0);""", BROKEN),
+    "counts none": case("/", "expect(await page.getByRole('alert').count()).toBe(0);", "pass"),
+    "reads a spinner": case("/spinner", "expect(await page.getByRole('progressbar').count()).toBe(1);", "pass"),
+    "absent after a link breaks": case("/limits", f"""{visible('Up to 500 contacts')}
+        await page.getByText('Hide').click();
+        {hidden('Trial')}""", "manual_review PRODUCT_DEFECT"),
+    "absent on the 404 page that it expects": case("/gone", f"{hidden('Oops')}\n{visible('Not found')}", "pass"),
+    "absent after its own entry failed": case("/login", f"{press('Sign in')}\n{hidden('Admin')}", SITE),
+    "absent where it was turned away": case("/login", f"await page.goto('/private');\n{hidden('Admin')}", SITE),
+    "absent on the form that it opens": case("/login", f"""{hidden('Required')}
+        await page.locator('input').fill('wrong');
+        {hidden('Required')}
+        {press('Sign in')}
+        await expect(page).toHaveURL(/login/);
+        {hidden('Required')}""", "pass"),
     "a frame never loads": case("/stuck-frame", visible("Host"), "pass"),
     "a script never ends": case("/endless", f"{press('Go')}\n{hidden('Oops')}", BROKEN),
     "start page is gone": case("/gone", visible("Welcome"), BROKEN),

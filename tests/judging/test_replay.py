@@ -154,6 +154,34 @@ def test_a_budget_keeps_what_was_finished_and_the_rest_goes_first_next_night(tmp
         assert (unknown.code, unknown.json["usage"]["cost_usd"], "max_tokens" in unknown.stderr) == (3, None, True)
 
 
+def socket_of(site):
+    def upgrade(hit):
+        key = f"{hit.headers['sec-websocket-key']}258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+        head = b"HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: "
+        hit.connection.wfile.write(head + base64.b64encode(hashlib.sha1(key.encode()).digest()) + b"\r\n\r\n")
+        site.closing.wait(30)
+
+    return upgrade
+
+
+def test_a_socket_is_no_way_around_missing_set_up(tmp_path):
+    page = """<script>live = new WebSocket(`ws://${location.host}/live`); live.onopen = () => document.body.append('Ready')</script>
+    <button onclick="live.send('all'); fetch('/clicked')">Archive</button>"""
+    ready = "await expect(page.getByText('Ready')).toBeVisible();"
+    body = f"{OPEN}{ready}\nawait useSandbox(page);\nawait page.getByText('Archive').click();\n{ready}"
+    script = [[call("act", action="wait", value="1"), call("next")], PASS]
+    with Site({"/": page}) as site, Model({"dry": script}) as model:
+        site.routes["/live"] = socket_of(site)
+        outcome = Project(
+            tmp_path,
+            site.url,
+            "",
+            {"list": spec(check("dry", body, "safe-interaction"), head="import { useSandbox } from 'kit';")},
+        ).nightly(model=model)
+    assert (outcome.verdict("dry"), "/clicked" in site.paths) == ("manual_review SPEC_GAP", False)
+    assert "through an open socket" in outcome.checks["dry"]["detail"]
+
+
 def test_branches_loops_and_missing_set_up(tmp_path):
     page = """<ul><li>A<li>B</ul><button onclick="fetch('/first', {method: 'DELETE'})">Delete</button>
     <button onclick="new WebSocket(`ws://${location.host}/live`)">Connect</button>"""
@@ -165,6 +193,7 @@ def test_branches_loops_and_missing_set_up(tmp_path):
         check("branch", f"{branch}\nawait expect(page.locator('li')).toHaveCount(2);"),
         check("only a branch", branch),
         check("loop", loop),
+        check("skips within a round", loop.replace("; }", "; if (await row.isHidden()) await row.hover(); }")),
         check("seeded", seeded, "safe-interaction"),
         check("live", live),
     ]
@@ -181,33 +210,61 @@ def test_branches_loops_and_missing_set_up(tmp_path):
         "branch": not_taken,
         "only a branch": not_taken,
         "loop": rounds,
+        "skips within a round": [
+            [call("expect", clause="c1", values={"index": "0"}), call("skip", reason="It is not B."), PASS],
+            PASS,
+        ],
         "live": [lambda t: click(t, '"Connect"'), submit("manual_review")],
     }
 
-    def upgrade(hit):
-        accept = base64.b64encode(
-            hashlib.sha1(f"{hit.headers['sec-websocket-key']}258EAFA5-E914-47DA-95CA-C5AB0DC85B11".encode()).digest()
-        )
-        hit.connection.wfile.write(
-            b"HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: "
-            + accept
-            + b"\r\n\r\n"
-        )
-        site.closing.wait(30)
-
-    with Site({"/": page, "/live": upgrade}) as site, Model(scripts) as model:
+    with Site({"/": page}) as site, Model(scripts) as model:
+        site.routes["/live"] = socket_of(site)
         specs = {"list": spec(*checks, head="import { seed, openHelp } from 'kit';")}
         outcome = Project(tmp_path, site.url, "[guard]\nwebsockets = true", specs).nightly(model=model)
     assert {title: outcome.verdict(title) for title in outcome.checks} == {
         "branch": "pass",
         "only a branch": "manual_review SPEC_GAP",
         "loop": "fail PRODUCT_DEFECT",
+        "skips within a round": "manual_review HARNESS_DEFECT",
         "seeded": "manual_review SPEC_GAP",
         "live": "manual_review HARNESS_DEFECT",
     }
     assert (site.writes, "/live" in site.paths) == ([], True)
     assert "A socket is open" in model.asked("judge", "live")[-1].last
     assert [seen["basis"] for seen in outcome.checks["branch"]["observations"]] == ["waived", "measured"]
+
+
+def test_a_replay_is_not_blind_to_more_rows_or_to_the_fixed_part_of_a_text(tmp_path):
+    rows = f"{OPEN}for (const row of await page.locator('li').all()) await expect(row).toContainText('Paid');"
+    texts = f"{OPEN}for (const text of await page.locator('li').allInnerTexts()) expect(text).toContain('Paid');"
+    retried = f"{OPEN}await expect(async () => {{ await expect(page.locator('h1')).toBeVisible(); }}).toPass();"
+    total = f"{OPEN}await expect(page.locator('h1')).toHaveText(`Total: ${{kit.price}}`);"
+    checks = {"rows": rows, "texts": texts, "retried": retried, "total": total}
+
+    def two_rounds(one_round):
+        return [one_round(0), call("repeat"), one_round(1), call("next"), PASS]
+
+    scripts = {
+        "rows": [two_rounds(lambda n: call("expect", clause="c1", values={"index": str(n)}))],
+        "texts": [lambda t: two_rounds(lambda n: call("expect", clause="c1", reading="text", element=t.ref(f"Paid {n}")))],
+        "retried": [PASS],
+        "total": [call("expect", clause="c1", values={"kit.price": "41"}), PASS],
+    }  # fmt: skip
+    agrees = [call("submit", opinions=[{"clause": "c1", "holds": True, "reason": "So."}], confidence="high", summary="So.")]  # fmt: skip
+    with Site() as site, Model(scripts, reassess={"*": agrees}) as model:
+        source = spec(*(check(*one) for one in checks.items()), head="import { kit } from 'kit';")
+        project = Project(tmp_path, site.url, "", {"bills": source})
+
+        def passes(heading, more_rows="", model=None):
+            site.routes["/"] = f"<h1>{heading}</h1><ul><li>Paid 0<li>Paid 1{more_rows}</ul>"
+            outcome = project.nightly(model=model)
+            return {title: one["decided_by"] for title, one in outcome.checks.items() if one["result"] == "pass"}
+
+        assert passes("Total: 41", model=model) == dict.fromkeys(checks, "agent")
+        assert passes("Total: 41") == dict.fromkeys(checks, "replay")
+        model.scripts["judge"] |= {"rows": [submit("manual_review")], "texts": [submit("manual_review")]}
+        assert passes("No sum", "<li>Overdue", model=model) == {"retried": "replay"}
+        assert "The loop's round is done" in model.asked("judge", "rows")[-1].first
 
 
 def test_what_follows_a_serial_step_that_did_not_pass_is_not_blamed_on_the_product(tmp_path):

@@ -110,7 +110,7 @@ def _polled(walk: Walk, function: Function, it: Call) -> Value:
 
 
 def _retry(walk: Walk, node: Node, run: Callable[[], object]) -> None:
-    walk.repeatedly(lambda: Extent("block", node, repeats=True), "this is tried again until it holds", run)
+    walk.repeatedly(lambda: Extent("block", node), "this is tried again until it holds", run)
 
 
 def _add_clause(walk: Walk, assertion: Assertion, it: Call) -> None:
@@ -122,7 +122,7 @@ def _add_clause(walk: Walk, assertion: Assertion, it: Call) -> None:
         walk.needs_await(it.node)
     if isinstance(own_matcher := assertion.api.custom.get(it.name), Function):
         walk.reach(own_matcher.node)
-    draft = Draft("clause", it.node, soft=assertion.api.soft)
+    draft = Draft("clause", it.node, soft=assertion.api.soft, outside=_is_outside(subject))
     try:
         if not assertion.plain or it.name in assertion.api.custom:
             raise UntypedError(f"the rules don't know this use of {it.name}")
@@ -266,8 +266,12 @@ def thrown(walk: Walk, node: Node) -> None:
         lifted.optional = True
 
 
+def _is_outside(subject: Value) -> bool:
+    return isinstance(subject, Store) and origin_of(subject) == "outside"
+
+
 def _belongs_to_setup(walk: Walk, subject: Value, node: Node) -> bool:
-    belongs = isinstance(subject, Store) and origin_of(subject) == "outside" and seeding.excuses(walk, node)
+    belongs = _is_outside(subject) and seeding.excuses(walk, node)
     if belongs:
         walk.remark("seeding-assertion", node)
     return belongs

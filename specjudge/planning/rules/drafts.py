@@ -11,6 +11,7 @@ from specjudge.domain.plan import Clause, Gap, Nature, Phase, PlanItem, Step, Va
 from specjudge.domain.record import Record
 from specjudge.domain.vocabulary import Action, Expectation, Pattern, Text, as_text, placeholder
 from specjudge.planning.rules import english
+from specjudge.planning.rules.effects import effect_of
 from specjudge.planning.rules.inference import is_primitive
 from specjudge.planning.rules.values import BASE_URL, Capture, Derived, Generated, Regex, Template, Unknown, Value
 from specjudge.specs.constants import PROJECT
@@ -18,10 +19,6 @@ from specjudge.specs.syntax import Node
 
 RemarkKind = Literal["missing-await", "literal-assertion", "seeding-assertion"]
 _MAX_SOURCE = 240
-_DRIVES = {
-    "act": re.compile(r"click|fill|press|\btype\b|check|select|goto|drag|mouse|submit|upload|InputFiles|\btap\b", re.I),
-    "script": re.compile(r"\.(?:click|submit|requestSubmit|dispatchEvent)\("),
-}
 _STATEMENT_PARTS = frozenset(
     {"await_expression", "variable_declarator", "lexical_declaration", "variable_declaration", "assignment_expression",
      "expression_statement", "return_statement"}
@@ -52,6 +49,7 @@ class Draft:
     matcher: str = ""
     literals: tuple[str, ...] = ()
     soft: bool = False
+    outside: bool = False
     variables: tuple[str, ...] = ()
 
     @property
@@ -160,6 +158,11 @@ def _statement_around(node: Node) -> str:
     return node.text
 
 
+def _is_used(node: Node) -> bool:
+    holder = node.holder.holder if node.holder.type == "await_expression" else node.holder
+    return holder.type != "expression_statement"
+
+
 def finish(drafts: list[Draft]) -> tuple[PlanItem, ...]:
     counts = {"step": 0, "gap": 0, "clause": 0}
     items: list[PlanItem] = []
@@ -179,11 +182,16 @@ def finish(drafts: list[Draft]) -> tuple[PlanItem, ...]:
         if draft.action:
             items.append(Step(**common, text=english.of_action(draft.action), action=draft.action))
         elif draft.kind == "gap":
-            drives = draft.nature in _DRIVES and _DRIVES[draft.nature].search(whole) is not None
-            items.append(Gap(**common, text=source, nature=draft.nature, reason=draft.reason, drives=drives))
+            effect = effect_of(whole, draft.nature, is_used=_is_used(draft.node))
+            items.append(Gap(**common, text=source, nature=draft.nature, reason=draft.reason, effect=effect))
         else:
             said = draft.expectation
             text = (said and english.of_expectation(said)) or source
-            common |= {"matcher": draft.matcher, "literals": draft.literals, "soft": draft.soft}
+            common |= {
+                "matcher": draft.matcher,
+                "literals": draft.literals,
+                "soft": draft.soft,
+                "outside": draft.outside,
+            }
             items.append(Clause(**common, text=text, expectation=said))
     return tuple(items)
