@@ -199,10 +199,17 @@ def load(
     if scenario:
         pages = {name: page.model_copy(update={"scenario": None}) for name, page in settings.pages.items()}
         settings = settings.model_copy(update={"pages": pages})
-    if agent:
-        chosen = settings.agent.model_copy(update={"backend": agent})
-        settings = settings.model_copy(update={"agent": chosen})
+    command = tuple(_anchored(word, root, is_program=not index) for index, word in enumerate(settings.agent.command))
+    chosen = settings.agent.model_copy(update={"backend": agent or settings.agent.backend, "command": command})
+    settings = settings.model_copy(update={"agent": chosen})
     return Config(**dict(settings), root=root, file=file, from_environment=read, unset=tuple(unset))
+
+
+def _anchored(word: str, root: Path, *, is_program: bool) -> str:
+    """The agent starts in an empty folder, so a file in its command needs a whole path."""
+    is_on_path = is_program and "/" not in word
+    is_file = os.path.isfile(root / word)  # noqa: PTH113 - `Path.is_file` raises for a word as long as a prompt
+    return str(root / word) if is_file and not is_on_path else word
 
 
 def _with_credentials_apart(data: dict[str, Any]) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from tests.support.site import Site
 def test_a_command_does_the_tasks_over_mcp_under_the_same_floors(tmp_path):
     command = [
         sys.executable,
-        str(Path(__file__).parent / "support/mcp_client.py"),
+        "tools/agent.py",
         "{mcp_config}",
         str(tmp_path / "seen"),
     ]
@@ -26,6 +26,7 @@ def test_a_command_does_the_tasks_over_mcp_under_the_same_floors(tmp_path):
         project = Project(
             tmp_path, site.url, config, {"home": spec(*(check(title, WITH_GAP) for title in titles), head=KIT)}
         )
+        project.write("tools/agent.py", (Path(__file__).parent / "support/mcp_client.py").read_text())
         secrets = {"BYPASS": "bypass-4711-x", "GITHUB_TOKEN": "token-4711-x", "ANTHROPIC_API_KEY": KEY, "WANTED": "1"}
         outcome = project.run("nightly", "--json", env=secrets)
     unsure = "manual_review HARNESS_DEFECT"
@@ -37,6 +38,7 @@ def test_a_command_does_the_tasks_over_mcp_under_the_same_floors(tmp_path):
         "claims a pass in prose": (unsure, 4),
     }
     assert outcome.checks["honest"]["review"]["outcome"] == "confirmed"
+    assert "ended its judge task" in outcome.checks["claims a pass in prose"]["detail"]
     assert "check_seconds" in outcome.checks["hangs"]["detail"]
     with pytest.raises(ProcessLookupError):
         os.kill(int((tmp_path / "seen.pid").read_text()), 0)

@@ -60,6 +60,7 @@ def test_a_diagnosis_must_quote_a_real_line_of_tracked_source(tmp_path):
     }
     assert [after.verdict(title) for title in after.checks] == [before.verdict(title) for title in before.checks]
     assert "return price / count;" in handoff.stdout
+    assert ('No diagnosis of "invented"' in handoff.stderr, "first" in handoff.stderr) == (True, False)
     assert model.asked("diagnose", "same cause") == []
     told = model.asked("diagnose", "first")[-1].everything
     assert (
@@ -70,12 +71,18 @@ def test_a_diagnosis_must_quote_a_real_line_of_tracked_source(tmp_path):
 
 
 def test_scan_marks_what_no_check_touches_and_drafts_specs_that_pass(tmp_path):
+    pays = "await page.goto('/');\nawait expect(page.getByText('Pay')).toBeVisible();"
     with Site({"/": PAGE, "/api/cart": as_json({"total": "4"})}) as site:
         project = Project(
             tmp_path,
             site.url,
             "",
-            {"cart": spec(check("pays", "await page.goto('/');\nawait expect(page.getByText('Pay')).toBeVisible();"))},
+            {
+                "cart": spec(
+                    check("pays", pays),
+                    check("is never judged", pays.replace("getByText('Pay')", "getByRole('link')"), "skip"),
+                )
+            },
         )
         (page,) = project.run("scan", "--json").json["pages"]
         assert [(one["role"], one["grade"], one["touched"], one["limits"]) for one in page["controls"]] == [

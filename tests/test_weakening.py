@@ -45,6 +45,9 @@ def planned(root, source):
         (", { exact: true }", "", ["assertion-loosened"]),
         (".getByRole('dialog')", "", ["assertion-loosened"]),
         (TOTAL, f"try {{ {TOTAL} }} catch {{}}", ["assertion-loosened", "changed"]),
+        (TOTAL, f"try {{ {TOTAL} }} finally {{ return; }}", ["assertion-loosened", "assertion-dropped", "changed"]),
+        (f"await page.goto('/');\n  {TOTAL}", f"{TOTAL}\nawait page.goto('/');", ["assertion-loosened"]),
+        (TOTAL, f"test.skip(!!process.env.CI);\n{TOTAL}", ["check-skipped", "changed"]),
         ('test("totals"', 'test.skip("totals"', ["check-skipped"]),
         ("readonly", "skip", ["check-skipped"]),
         ("readonly", "safe-interaction", ["policy-freer"]),
@@ -74,6 +77,24 @@ def test_edit_of_what_an_untyped_clause_does_not_quote(tmp_path, old, new, rules
     assert [change.rule for change in changes if "other steps" not in change.message] == rules, changes
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "rule"),
+    [
+        ("toBeGreaterThan(5)", "toBeGreaterThan(-1)", "assertion-loosened"),
+        ("toBeGreaterThan(5)", "toBeGreaterThan(6)", "changed"),
+        ("toBeLessThan(5)", "toBeLessThan(6)", "assertion-loosened"),
+        ("not.toBeLessThan(5)", "not.toBeLessThan(4)", "assertion-loosened"),
+        ("toMatch(/145/)", "toMatch(/145|116/)", "assertion-loosened"),
+        ("toMatch(/145/)", "toMatch(/116/)", "changed"),
+    ],
+)
+def test_edit_of_a_bound_or_a_pattern(tmp_path, old, new, rule):
+    def asserting(call):
+        return planned(tmp_path, spec(check("a", f"await page.goto('/');\nexpect(await page.title()).{call};")))
+
+    assert [change.rule for change in compare(asserting(old), asserting(new))] == [rule]
+
+
 def test_against_a_git_ref(tmp_path):
     project = Project(
         tmp_path / "web app",
@@ -100,4 +121,12 @@ def test_against_a_git_ref(tmp_path):
         1,
         ["changed", "check-removed", "check-removed"],
     )
+    subprocess.run("git checkout -q .", shell=True, cwd=tmp_path, check=True)
+    project.write("e2e/cart.spec.ts", BEFORE.replace(TOTAL, TOTAL.removeprefix("await ")))
+    project.write("specjudge.toml", 'base_url = "http://127.0.0.1:9"\ndismiss = ["[role=alert]"]')
+    found = project.run("lint", "--against", "HEAD", "--json").json["findings"]
+    assert [(one["rule"], one["line"]) for one in found if "timeout" not in one["message"]] == [
+        ("missing-await", 7),
+        ("changed", 1),
+    ]
     assert project.run("lint", "--against=--output=x").code == 2

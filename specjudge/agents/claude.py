@@ -49,7 +49,7 @@ class ClaudeAgent:
         await self._client.close()
 
     async def run(self, task: Task[Any], allowance: Allowance) -> None:
-        reviewing = task.role == "review"
+        reviewing = task.name == "review"
         # Thinking blocks are signed over all that precedes them, so nothing here is ever changed or trimmed.
         messages: list[Any] = [{"role": "user", "content": _blocks(task.prompt)}]
         request: dict[str, Any] = {

@@ -70,7 +70,7 @@ class CommandAgent:
 
         with tempfile.TemporaryDirectory(prefix="specjudge-agent-") as folder, tempfile.TemporaryFile() as errors:
             async with serve_tools(task.tools, call) as (url, token):
-                process = await self._start(Path(folder), url, token, errors)
+                process = await self._start(task.name, Path(folder), url, token, errors)
                 exited = asyncio.ensure_future(process.communicate(prompt.encode()))
                 try:
                     await asyncio.wait(list[asyncio.Future[Any]]([ended, exited]), return_when=asyncio.FIRST_COMPLETED)
@@ -86,9 +86,13 @@ class CommandAgent:
             said = task.redactor.text(errors.read().decode(errors="replace")).strip()[-300:]
         if process.returncode:
             raise UnusableError(f"The agent {self.name} exited with {process.returncode}. {said}".strip())
-        raise AgentOutputError(f"The agent {self.name} ended without calling submit.")
+        raise AgentOutputError(
+            f"The agent {self.name} ended its {task.name} task without an answer that submit accepted."
+        )
 
-    async def _start(self, folder: Path, url: str, token: str, errors: Any) -> asyncio.subprocess.Process:
+    async def _start(
+        self, task_name: str, folder: Path, url: str, token: str, errors: Any
+    ) -> asyncio.subprocess.Process:
         server = {"type": "http", "url": url, "headers": {"Authorization": f"Bearer {token}"}}
         (config := folder / "mcp.json").write_text(json.dumps({"mcpServers": {"specjudge": server}}))
         names = (*_INHERITED, *self._config.pass_env)
@@ -97,7 +101,7 @@ class CommandAgent:
             return await asyncio.create_subprocess_exec(
                 *(word.replace("{mcp_config}", str(config)).replace("{mcp_url}", url) for word in self._config.command),
                 cwd=folder,
-                env=environment | {"SPECJUDGE_MCP_URL": url, "SPECJUDGE_MCP_TOKEN": token},
+                env=environment | {"SPECJUDGE_TASK": task_name, "SPECJUDGE_MCP_URL": url, "SPECJUDGE_MCP_TOKEN": token},
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.DEVNULL,
                 stderr=errors,

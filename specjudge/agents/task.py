@@ -70,20 +70,23 @@ A = TypeVar("A", bound=Arguments)
 
 @dataclass
 class Task(Generic[A]):
-    instructions: str
+    name: Literal["plan", "judge", "reassess", "review", "diagnose"]
     prompt: Sequence[Content]
     answer_type: type[A]
     redactor: Redactor
     tools: Sequence[Tool] = ()
     # Raises Refusal for an answer that breaks the task's own rules.
     vet: Callable[[A], Awaitable[None]] | None = None
-    role: Literal["work", "review"] = "work"
     answer: A | None = None
     _mistakes: int = field(default=0, repr=False)
 
     def __post_init__(self) -> None:
         self.prompt = self.redactor.data(list(self.prompt))
         self.tools = [*self.tools, Tool("submit", self.answer_type, self._submit)]
+
+    @property
+    def instructions(self) -> str:
+        return (files("specjudge.agents") / "prompts" / f"{self.name}.md").read_text(encoding="utf-8")
 
     def correct(self, mistake: str) -> str:
         """Count a reply that can't be used. Too many in a row end the task."""
@@ -147,10 +150,6 @@ async def ask(agent: Agent, task: Task[A], allowance: Allowance) -> A:
     if task.answer is None:
         raise AgentOutputError("The agent ended without calling submit.")
     return task.answer
-
-
-def instructions(name: str) -> str:
-    return (files("specjudge.agents") / "prompts" / f"{name}.md").read_text(encoding="utf-8")
 
 
 def quoted(tag: str, text: str) -> str:

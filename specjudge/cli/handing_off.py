@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from specjudge.cli import options
-from specjudge.cli.common import emit_text, load_config, redactor, stored_run
+from specjudge.cli.common import emit_text, load_config, progress, redactor, stored_run
 
 
 @click.command(epilog="Example: specjudge handoff --page billing --out handoff.md")
@@ -21,8 +21,7 @@ def handoff(**flags: Any) -> None:
     if flags["diagnose"]:
         from specjudge.pipeline.diagnosis import diagnose_run
 
-        run = diagnose_run(config, redactor, flags["run_id"], flags["page"])
-    else:
-        run = stored_run(config, flags)
+        diagnose_run(config, redactor, flags["run_id"], flags["page"], progress())
+    run = stored_run(config, flags)
     pages = [page for page in run.pages if flags["page"] in (None, page.name)]
     emit_text(Handoff(run, config.root, redactor).of_pages(pages, all_checks=flags["all_checks"]), flags["out"])

@@ -92,7 +92,7 @@ def nightly(**flags: Any) -> None:
     run = _run(suite, flags, alone=False)
     if diagnoses:
         try:
-            run = diagnose_run(config, redactor, run.run_id, None, shares_budget=True)
+            run = diagnose_run(config, redactor, run.run_id, None, progress(), shares_budget=True)
         except UnusableError as error:
             warn(f"No diagnosis: {error}")
     _conclude(run, config, flags)
@@ -169,3 +169,5 @@ def _fault_check(suite: "Suite", flags: Flags) -> None:
         f"{counts['blind']} of {len(trials)} checks would not notice a broken API. {counts['noticed']} noticed, "
         f"{counts['no API']} call none, and {counts['not tried']} could not be tried."
     )
+    if counts["blind"]:
+        click.echo("Next: have each of those expect something that the API's answer puts on the page.")

@@ -61,6 +61,7 @@ def demo(keep: bool, out: Path | None, serve: bool, as_json: bool) -> None:
         warn(f"The report: {report.as_uri()}")
         if serve:
             warn(f"The app is running at {app.url}. Ctrl-C stops it.")
+            warn(f"To try `login`, sign in as {demo_app().DEMO_EMAIL} with {demo_app().DEMO_PASSWORD}.")
             threading.Event().wait()
 
 

@@ -57,7 +57,7 @@ class Benchmark:
             if self._diagnoses and score.kind == "defect" and score.outcome == "caught":
                 for command in (["init", "--quiet"], ["add", "--all", "app"]):
                     subprocess.run(["git", *command], cwd=root, check=True, capture_output=True)
-                run = diagnose_run(config, self._redactor, run.run_id, None, shares_budget=True)
+                run = diagnose_run(config, self._redactor, run.run_id, None, lambda _: None, shares_budget=True)
                 file, line = app.fault_line(variant.name)
                 lines = [v.diagnosis.line for v in run.verdicts if v.diagnosis and v.diagnosis.file == f"app/{file}"]
                 is_near = any(abs(found - line) <= scoring.NEAR_LINES for found in lines)

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from specjudge.agents.budget import Allowance
-from specjudge.agents.task import Agent, Refusal, Task, ask, instructions
+from specjudge.agents.task import Agent, Refusal, Task, ask
 from specjudge.browser import capture
 from specjudge.browser.errors import Missed, Unsupported
 from specjudge.browser.expectations import measure
@@ -33,7 +33,7 @@ async def consult(guide: Guide, agent: Agent, allowance: Allowance, notes: str) 
             raise Refusal(f"A {answer.result} needs the harness's own observations. {progress.due()}", counts=False)
 
     tools = Toolbox(guide, eyes, progress).tools()
-    task = Task(instructions("judge"), [await progress.opening(notes)], Answer, walk.visit.redactor, tools, vet)
+    task = Task("judge", [await progress.opening(notes)], Answer, walk.visit.redactor, tools, vet)
     await walk.visit.hold_timers(True)
     try:
         answer = await ask(agent, task, allowance)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from specjudge.agents.budget import Allowance
-from specjudge.agents.task import Agent, Arguments, Refusal, Task, ask, instructions
+from specjudge.agents.task import Agent, Arguments, Refusal, Task, ask
 from specjudge.domain.urls import path_of
 from specjudge.domain.verdict import Diagnosis, Verdict
 from specjudge.judging.review import case_file
@@ -66,6 +66,6 @@ async def diagnose(
             )
 
     prompt = [*case_file(verdict, root), f"The source files:\n{sources.listing()}"]
-    task = Task(instructions("diagnose"), prompt, Suspect, redactor, sources.tools(), vet)
+    task = Task("diagnose", prompt, Suspect, redactor, sources.tools(), vet)
     suspect = await ask(agent, task, allowance)
     return redactor.data(Diagnosis(**suspect.model_dump())) if is_there(suspect) else None

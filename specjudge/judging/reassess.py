@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Literal
 
 from specjudge.agents.budget import Allowance
-from specjudge.agents.task import Agent, Arguments, Content, Refusal, Task, ask, instructions, quoted
+from specjudge.agents.task import Agent, Arguments, Content, Refusal, Task, ask, quoted
 from specjudge.domain.text import paragraphs
 from specjudge.domain.verdict import Observation, Result, usual_cause
 from specjudge.judging.briefing import timeline
@@ -45,7 +45,7 @@ async def reassess(walk: Walk, agent: Agent, allowance: Allowance) -> Claim:
         if missing := {seen.clause for seen in asked} - {opinion.clause for opinion in answer.opinions}:
             raise Refusal(f"Submit again, with an opinion on {', '.join(sorted(missing))} too.")
 
-    answer = await ask(agent, Task(instructions("reassess"), prompt, Opinions, redactor, vet=vet), allowance)
+    answer = await ask(agent, Task("reassess", prompt, Opinions, redactor, vet=vet), allowance)
     result = Result.PASS
     for seen in asked:
         against = [one for one in answer.opinions if one.clause == seen.clause and not one.holds]

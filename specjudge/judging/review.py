@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from specjudge.agents.budget import Allowance, Budget
-from specjudge.agents.task import Agent, Arguments, Content, Task, ask, instructions, quoted
+from specjudge.agents.task import Agent, Arguments, Content, Task, ask, quoted
 from specjudge.domain.errors import Exit, SpecjudgeError, worst_exit
 from specjudge.domain.plan import Planned
 from specjudge.domain.verdict import Cause, Result, Review, Usage, Verdict
@@ -43,7 +43,7 @@ async def review(
     prompt = [*case_file(verdict, root), f"The verdict to test: {verdict.result}. Call submit."]
     for _ in range(samples):
         allowance = Allowance(budget)
-        task = Task(instructions("review"), prompt, Assessment, redactor, role="review")
+        task = Task("review", prompt, Assessment, redactor)
         try:
             assessments.append(await ask(agent, task, allowance))
         except SpecjudgeError as error:

@@ -3,18 +3,20 @@
 import os
 import subprocess
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from specjudge.config import FILE_NAME, Config, load
 from specjudge.domain.errors import UsageError
 from specjudge.domain.plan import Planned
-from specjudge.planning.lint import Finding
+from specjudge.planning.lint import Finding, find_flaws
 from specjudge.planning.prepare import prepare
 from specjudge.planning.rules import read_project
 from specjudge.planning.selection import select
 from specjudge.planning.weakening import compare
 
 _READ = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".json", ".toml")
+_SHAPES_VERDICTS = ("base_url", "allowed_origins", "dismiss", "expect_timeout", "guard", "pages")
 
 
 def changes_since(config: Config, ref: str) -> list[Finding]:
@@ -23,20 +25,28 @@ def changes_since(config: Config, ref: str) -> list[Finding]:
         file = root / (config.file.name if config.file else FILE_NAME)
         try:
             earlier = load(file) if file.exists() else Config(root=root)
-            before = _checks(earlier)
+            before, unawaited_before = _read(earlier)
         except UsageError as error:
             raise UsageError(f"The specs at {ref} can't be read:\n{error}") from None
-    changes = compare(before, _checks(config))
+    after, unawaited = _read(config)
+    changes = compare(before, after)
+    grown = Counter(one.file for one in unawaited) - Counter(one.file for one in unawaited_before)
+    changes += [one for one in unawaited if one.file in grown]
     was, now = earlier.guard, config.guard
     if set(now.reads) - set(was.reads) or now.websockets > was.websockets:
         changes.append(Finding(file=file.name, line=1, rule="policy-freer", message="[guard] lets more through"))
+    for key in (key for key in _SHAPES_VERDICTS if getattr(earlier, key) != getattr(config, key)):
+        changes.append(Finding(file=file.name, line=1, rule="changed", message=f"{key} has another value"))
     return changes
 
 
-def _checks(config: Config) -> list[Planned]:
-    """Annotated checks if there are any, so that taking an annotation away shows as a check that is gone."""
-    planned = read_project(config).planned or read_project(config, lenient=True).planned
-    return select([prepare(one, config) for one in planned], config).planned if planned else []
+def _read(config: Config) -> tuple[list[Planned], list[Finding]]:
+    """The checks, and the assertions that are not awaited."""
+    project = read_project(config)
+    if not project.planned:  # annotated checks come first, so that taking an annotation away shows as one that is gone
+        project = read_project(config, lenient=True)
+    checks = select([prepare(one, config) for one in project.planned], config).planned if project.planned else []
+    return checks, [one for one in find_flaws(project).findings if one.rule == "missing-await"]
 
 
 def _check_out(root: Path, ref: str, scratch: Path) -> Path:

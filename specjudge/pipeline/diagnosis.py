@@ -1,12 +1,12 @@
 """Diagnosing a stored run's product failures."""
 
 import asyncio
-from contextlib import suppress
 
 from specjudge.agents.backends import closing, open_agent
 from specjudge.agents.budget import Allowance, Budget
 from specjudge.config import Config
 from specjudge.domain.errors import AgentOutputError, BudgetError, UnusableError, UsageError
+from specjudge.domain.events import Emit, Notice
 from specjudge.domain.verdict import Cause, Diagnosis, Result, Run
 from specjudge.judging.diagnosis import by_symptom, diagnose, symptoms
 from specjudge.judging.source_tools import AppSource
@@ -23,7 +23,7 @@ def app_source(config: Config) -> AppSource:
 
 
 def diagnose_run(
-    config: Config, redactor: Redactor, run_id: str | None, page: str | None, *, shares_budget: bool = False
+    config: Config, redactor: Redactor, run_id: str | None, page: str | None, emit: Emit, *, shares_budget: bool = False
 ) -> Run:
     """Gives the run with its diagnoses, which are stored so that they are paid for once."""
     runs, sources = Runs(config.root), app_source(config)
@@ -44,9 +44,14 @@ def diagnose_run(
     async def diagnose_all() -> None:
         async with closing(agent):
             for group in by_symptom(failed, background):
-                with suppress(BudgetError, AgentOutputError):  # then this failure goes without
+                try:
                     diagnosis = await diagnose(group[0], config.root, sources, agent, Allowance(budget), redactor)
-                    found.update({verdict.check.id: diagnosis for verdict in group})
+                    why = "The agent named no line that is in the source."
+                except (BudgetError, AgentOutputError) as error:
+                    diagnosis, why = None, str(error)
+                found.update({verdict.check.id: diagnosis for verdict in group})
+                if not diagnosis:
+                    emit(Notice(f'No diagnosis of "{group[0].check.title}". {why}'))
 
     try:
         asyncio.run(diagnose_all())

@@ -68,7 +68,7 @@ async def _scan(visit: Visit, scan: Scan, suite: Suite) -> Scan:
     if is_login_url(visit.page.url, login_path) and not is_login_url(f"http://site{path_of(scan.path)}", login_path):
         raise UnusableError("It shows a login page. Run `specjudge login`.")
     here = {path_of(scan.path), path_of(visit.page.url)}
-    visitors = [one for one in suite.planned if here & set(map(path_of, _visited(one)))]
+    visitors = [one for one in suite.planned if one.check.is_judged and here & set(map(path_of, _visited(one)))]
     reached = {str(locator): locator for one in visitors for locator in one.plan.locators}
     controls, unseen = await list_controls(visit, reached.values())
     untyped = "\n".join(excerpt.text for one in visitors if one.plan.gaps for excerpt in one.plan.sources)

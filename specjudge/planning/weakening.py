@@ -1,9 +1,12 @@
 """Whether a change weakened a check, told from its plans before and after. Pure functions."""
 
-from collections.abc import Iterator
+import difflib
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from specjudge.domain.check import Check, Policy
-from specjudge.domain.plan import Clause, Planned, Step
+from specjudge.domain.plan import Clause, PlanItem, Planned, Step
+from specjudge.domain.text import first_few
 from specjudge.domain.vocabulary import PLACEHOLDER, Expectation, Locator, Pattern, lacks_element, texts
 from specjudge.planning.lint import Finding, Rule
 
@@ -42,6 +45,8 @@ def _differences(old: Planned, new: Planned) -> Iterator[Finding]:
         yield _at(check, "policy-freer", f"went from {old.check.policy} to {check.policy}")
     if old.check.skip_reason:
         return
+    if _conditional_skips(new) > _conditional_skips(old):
+        yield _at(check, "check-skipped", "is now skipped under a condition")
     if new.plan.examples and not old.plan.examples:
         yield _at(check, "policy-freer", "now has examples where its literals were binding")
     gone, added = _reached(old), _reached(new)
@@ -49,6 +54,7 @@ def _differences(old: Planned, new: Planned) -> Iterator[Finding]:
         if same := next((other for other in added if _signature(other) == _signature(clause)), None):
             gone.remove(clause)
             added.remove(same)
+            yield from _moved(old, clause, new, same)
     for clause in gone:
         if not (heir := _heir(clause, added)):
             yield _at(check, "assertion-dropped", f"no longer asserts {_said(clause)}")
@@ -56,8 +62,24 @@ def _differences(old: Planned, new: Planned) -> Iterator[Finding]:
         added.remove(heir)
         rule: Rule = "assertion-loosened" if _is_looser(clause, heir) else "changed"
         yield _at(check, rule, f"asserted {_signature(clause)}, and now {_signature(heir)}", heir)
-    if _steps(old) != _steps(new):
-        yield _at(check, "changed", "takes other steps")
+        yield from _moved(old, clause, new, heir)
+    if (was := _steps(old.plan.items)) != (now := _steps(new.plan.items)):
+        edits = [line for line in difflib.ndiff(was, now) if line[0] in "+-"]
+        yield _at(check, "changed", f"takes other steps: {first_few(edits, 3)}")
+
+
+def _conditional_skips(planned: Planned) -> int:
+    return sum(gap.reason.startswith("whether test.") for gap in planned.plan.gaps)
+
+
+def _moved(old: Planned, clause: Clause, new: Planned, heir: Clause) -> Iterator[Finding]:
+    """Ahead of its action, an assertion says nothing of what that action did."""
+    was_after, is_after = Counter(_steps(old.plan.before(clause.id))), Counter(_steps(new.plan.before(heir.id)))
+    was_ahead, is_ahead = Counter(_steps(old.plan.items)) - was_after, Counter(_steps(new.plan.items)) - is_after
+    if overtaken := (was_after - is_after) & (is_ahead - was_ahead):
+        yield _at(new.check, "assertion-loosened", f"now asserts {_said(heir)} before: {next(iter(overtaken))}", heir)
+    elif passed := (is_after - was_after) & (was_ahead - is_ahead):
+        yield _at(new.check, "changed", f"now asserts {_said(heir)} after: {next(iter(passed))}", heir)
 
 
 def _reached(planned: Planned) -> list[Clause]:
@@ -68,8 +90,8 @@ def _asserted(planned: Planned) -> list[str]:
     return [_signature(clause) for clause in planned.plan.clauses]
 
 
-def _steps(planned: Planned) -> list[str]:
-    others = (item for item in planned.plan.items if not isinstance(item, Clause))
+def _steps(items: Iterable[PlanItem]) -> list[str]:
+    others = (item for item in items if not isinstance(item, Clause))
     return [str(item.action) if isinstance(item, Step) else item.source for item in others]
 
 
@@ -107,6 +129,10 @@ def _is_looser(before: Clause, after: Clause) -> bool:
         return True
     if new.options.get("ignore_case") and not old.options.get("ignore_case"):
         return True
+    if "Than" in new.matcher and isinstance(old.expected, int | float) and isinstance(new.expected, int | float):
+        is_lower_bound = ("Greater" in new.matcher) != new.negated
+        if new.expected < old.expected if is_lower_bound else new.expected > old.expected:
+            return True
     is_partial = new.matcher in ("toContainText", "toContain") and not new.negated
     return _matches_more(old.expected, new.expected, is_partial) or _finds_more(old.locator, new.locator)
 
@@ -120,8 +146,10 @@ def _matches_more(old: object, new: object, is_partial: bool) -> bool:
         return False
     if isinstance(old, tuple) and isinstance(new, tuple):
         return len(new) < len(old) or any(_matches_more(*pair, is_partial) for pair in zip(old, new, strict=False))
-    if isinstance(new, Pattern):  # a changed pattern is left to a person, unless it is a part of the old one
-        return not isinstance(old, Pattern) or new.source in old.source or new.source in (".", ".*", ".+")
+    if isinstance(new, Pattern):
+        if not isinstance(old, Pattern) or new.source in (".", ".*", ".+"):
+            return True
+        return new.source in old.source or old.source in new.source.split("|")  # other edits are left to a person
     return new is None or (is_partial and isinstance(old, str) and isinstance(new, str) and new in old)
 
 

@@ -6,7 +6,7 @@ The order, the typed steps and the binding clauses come from the source each tim
 from pydantic import Field
 
 from specjudge.agents.budget import Allowance
-from specjudge.agents.task import Agent, Arguments, Refusal, Task, ask, instructions
+from specjudge.agents.task import Agent, Arguments, Refusal, Task, ask
 from specjudge.domain.plan import Clause, Gap, Plan, PlanItem, Planned, Step
 from specjudge.domain.text import paragraphs
 from specjudge.domain.vocabulary import Captured, has_fixed_text
@@ -121,5 +121,5 @@ async def write_wording(planned: Planned, agent: Agent, allowance: Allowance, re
             raise Refusal(f"Submit the whole wording again. {' '.join(problems)}")
 
     prompt = paragraphs(for_model.introduction(planned), " ".join(request))
-    task = Task(instructions("plan"), [prompt], Wording, redactor, vet=vet)
+    task = Task("plan", [prompt], Wording, redactor, vet=vet)
     return redactor.data(await ask(agent, task, allowance))

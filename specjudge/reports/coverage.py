@@ -5,7 +5,7 @@ import json
 from rich.console import Console
 from rich.text import Text
 
-from specjudge.domain.scan import Scan
+from specjudge.domain.scan import Control, Scan
 from specjudge.domain.text import counted, one_line
 
 _GRADES = {"stable": "green", "tied to text": "cyan", "fragile": "yellow"}
@@ -28,6 +28,8 @@ def print_scans(out: Console, scans: list[Scan]) -> None:
             for line in lines:
                 out.print(Text(f"    {title:<13}{one_line(line, 200)}", "dim"))
         out.print()
+    if any(not control.touched for scan in scans for control in scan.controls):
+        out.print("Next: specjudge scan --draft")
 
 
 def draft_spec(scans: list[Scan]) -> str:
@@ -35,10 +37,10 @@ def draft_spec(scans: list[Scan]) -> str:
     scenario = scans[0].scenario
     lines = [f"// @qa-scenario: {scenario}", "import { test, expect } from '@playwright/test';"]
     drafted: set[str] = set()
-    touched = {control.locator for scan in scans for control in scan.controls if control.touched}
+    touched = {_identity(control) for scan in scans for control in scan.controls if control.touched}
     for scan in (scan for scan in scans if scan.scenario == scenario):
-        controls = [control for control in scan.controls if control.locator not in drafted | touched]
-        drafted |= {control.locator for control in controls}
+        controls = [control for control in scan.controls if _identity(control) not in drafted | touched]
+        drafted |= set(map(_identity, controls))
         if controls:
             lines += ["", "// @qa-live-policy: readonly", f"test.describe({json.dumps(scan.path)}, () => {{"]
             for control in controls:
@@ -51,6 +53,11 @@ def draft_spec(scans: list[Scan]) -> str:
                 ]
             lines.append("});")
     return "\n".join(lines) + "\n"
+
+
+def _identity(control: Control) -> str:
+    """Whether a name must be exact depends on what else is on the page."""
+    return control.locator.replace(", exact: true", "")
 
 
 def _escaped(source: str) -> str:

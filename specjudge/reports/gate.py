@@ -20,6 +20,7 @@ _NEXT_STEPS = {
     "not_tested": "specjudge doctor",
     "fail": "specjudge show --failed",
     "unreviewed": "specjudge review",
+    "manual_review": "specjudge show --failed",
 }
 
 

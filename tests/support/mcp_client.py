@@ -23,7 +23,8 @@ async def work():
         Client(streamable_http_client(server["url"], http_client=http)) as client,
     ):
         tools = [tool.name for tool in (await client.list_tools()).tools]
-        if asked := re.search(r"Word exactly these: (.*?)\.", prompt):
+        if os.environ["SPECJUDGE_TASK"] == "plan":
+            asked = re.search(r"Word exactly these: (.*?)\.", prompt)
             lines = dict(re.findall(r"^(\w+) .*\(line (\d+)", prompt, re.M))
             await client.call_tool(
                 "submit", {"items": [{"id": i, "line": int(lines[i]), "text": "worded"} for i in asked[1].split(", ")]}
