@@ -3,6 +3,8 @@
 import os
 import signal
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -116,3 +118,13 @@ def test_a_hang_costs_only_its_check_and_a_banner_none(tmp_path, site):
     assert "check_timeout" in outcome.checks["hangs"]["detail"]
     videos = {title: [path for path in one["evidence"] if "video" in path] for title, one in outcome.checks.items()}
     assert (len(videos["hangs"]), videos["a"]) == (1, [])
+
+
+def test_a_run_leaves_nothing_in_the_temporary_folder(tmp_path, site):
+    site.routes["/"] = "<h1>Home</h1>"
+    checks = [check("passes", HOME), check("fails", HOME.replace("Home", "Away"))]
+    project = Project(tmp_path / "project", site.url, "", {"home": spec(*checks)})
+    with tempfile.TemporaryDirectory() as scratch:  # a short path, as Chromium puts a socket in it
+        outcome = project.nightly(env={"TMPDIR": scratch})
+        left = [path.name for path in Path(scratch).iterdir() if not path.name.lstrip(".").startswith("org.chromium")]
+    assert ([one["result"] for one in outcome.checks.values()], left) == (["pass", "fail"], [])

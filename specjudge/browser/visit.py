@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from playwright.async_api import BrowserContext, Dialog, Error, Frame, Page
 from playwright.async_api import Locator as Live
 
-from specjudge.browser.chromium import Chromium, script
+from specjudge.browser.chromium import Chromium, quietly, script
 from specjudge.browser.errors import Crashed, Hung, Missed, Unsupported, first_line, raise_if_not_the_sites_doing
 from specjudge.browser.fence import Fence
 from specjudge.browser.locators import resolve
@@ -205,6 +205,8 @@ async def open_visit(chromium: Chromium, fence: Fence, setting: Setting) -> Asyn
                 await context.tracing.start(snapshots=True, screenshots=False, sources=False)
             await visit.use_tab(await context.new_page())
             yield visit
+            if setting.trace:  # closing alone leaves a temporary folder, and a list that each later call is added to
+                await quietly(context.tracing.stop())
     except Error as error:
         raise_if_not_the_sites_doing(error)
         raise Unsupported(f"The browser refused: {first_line(error)}") from None
