@@ -3,6 +3,7 @@
 import json
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib.resources import files
 from typing import Any, Generic, Literal, Protocol, TypeVar
 
@@ -84,7 +85,7 @@ class Task(Generic[A]):
         self.prompt = self.redactor.data(list(self.prompt))
         self.tools = [*self.tools, Tool("submit", self.answer_type, self._submit)]
 
-    @property
+    @cached_property
     def instructions(self) -> str:
         return (files("specjudge.agents") / "prompts" / f"{self.name}.md").read_text(encoding="utf-8")
 

@@ -108,11 +108,15 @@ class Guide:
             raise Refusal(f"Name in `element` what {typed.locator.parts[0]} stands for.")
         return typed.model_copy(update={"locator": typed.locator.within(element)})
 
-    async def next(self, values: dict[str, str], element: Locator | None, through: str = "") -> None:
-        """Finish the current step or gap, and let the walk run on."""
+    async def next(
+        self, values: dict[str, str], element: Locator | None, through: str = "", recorded_extent: str | None = None
+    ) -> None:
+        """Finish the current step or gap, or leave a loop, and let the walk run on."""
         walk, identity, extent = self.walk, "", ""
         if walk.is_at_loop_end:
-            extent = await self.loop_extent()
+            extent = await self._loop_extent()
+            if recorded_extent not in (None, extent):
+                raise Refusal("what it goes over has changed")
             item_id, last, walk.loop_start = "", self._index(through), None
         else:
             item, last = self.item(), self._index(through)
@@ -131,11 +135,20 @@ class Guide:
                 walk.move_on()  # the agent did the step its own way, with the site's real data
             else:
                 identity = await self._run(item, element)
-        move = Move(kind="next", item=item_id, values=values, element=element, through=through, identity=identity)
-        self.record(move.model_copy(update={"text": extent}))
+        self.record(
+            Move(
+                kind="next",
+                item=item_id,
+                values=values,
+                element=element,
+                through=through,
+                identity=identity,
+                text=extent,
+            )
+        )
         await walk.advance(last)
 
-    async def loop_extent(self) -> str:
+    async def _loop_extent(self) -> str:
         """What decides how often a loop with clauses goes round: how many elements it has, or the page's text."""
         walk = self.walk
         body = walk.plan.items[walk.loop_start : walk.cursor]

@@ -40,12 +40,10 @@ async def _make(guide: Guide, move: Move) -> None:
             await _same_element(walk, move.action.locator, move.identity)
             await guide.act(move.action)
         case "next":
-            if walk.is_at_loop_end and await guide.loop_extent() != move.text:
-                raise Missed("what it goes over has changed")
             if move.identity and isinstance(step := guide.item(), Step):
                 guide.supply(move.values)
                 await _same_element(walk, guide.completed(step.action, move.element).locator, move.identity)
-            await guide.next(move.values, move.element, move.through)
+            await guide.next(move.values, move.element, move.through, recorded_extent=move.text)
         case "repeat":
             await guide.repeat()
         case "skip":

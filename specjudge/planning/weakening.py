@@ -16,7 +16,8 @@ _STRICTER = {("toContainText", "toHaveText"), ("toBeAttached", "toBeVisible"), (
 
 def compare(before: list[Planned], after: list[Planned]) -> list[Finding]:
     by_id = {one.check.id: one for one in after}
-    fresh = [one for one in after if one.check.id not in {old.check.id for old in before}]
+    old_ids = {old.check.id for old in before}
+    fresh = [one for one in after if one.check.id not in old_ids]
     changes: list[Finding] = []
     for old in before:
         # A test that was retitled or moved to another file has a new id.
@@ -36,6 +37,8 @@ def _at(check: Check, rule: Rule, what: str, clause: Clause | None = None) -> Fi
 
 
 def _differences(old: Planned, new: Planned) -> Iterator[Finding]:
+    if old == new:
+        return
     check = new.check
     if check.skip_reason:
         if not old.check.skip_reason:

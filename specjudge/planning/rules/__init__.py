@@ -8,7 +8,8 @@ From the outside in: `project` reads each `spec_file`, whose top level is walked
     what is known:  values, inference, generated, extents
     JavaScript:     statements, loops, expressions, operators, bindings, calls, functions, classes, modules, builtins
     Playwright:     pages, locators, actions, options, assertions, events, routes
-    the rest:       unread (code that can't be read), seeding (set-up outside the page), english (a plan's words)
+    the rest:       unread (code that can't be read), effects (what such code would do),
+                    seeding (set-up outside the page), english (a plan's words)
 """
 
 from specjudge.planning.rules.compiler import NO_PAGE

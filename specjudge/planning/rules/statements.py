@@ -137,22 +137,21 @@ def _try(walk: Walk, node: Node, scope: Scope) -> Leave | None:
     before = [extent.optional for extent in walk.extents]
     finalizer = node.get("finalizer")
     swallows = finalizer is not None and any(one.type == "return_statement" for one in finalizer["body"].children)
-    if handler := node.get("handler"):
-        # A catch that always throws again forgives nothing.
-        rethrows = always_throws(handler["body"]) and not swallows
+    handler = node.get("handler")
+    # A catch that always throws again forgives nothing.
+    rethrows = not swallows and (handler is None or always_throws(handler["body"]))
+    if handler or swallows:
         with walk.uncertain(Extent("block", node, optional=not rethrows), "errors in this block are caught"):
             leave = walk.execute(node["body"], scope)
+    else:
+        leave = walk.execute(node["body"], scope)
+    if handler:
         inner = walk.scope_in(scope)
         if parameter := handler.get("parameter"):
             bindings.bind(walk, parameter, Unknown("error", explained=True), inner, handler)
         with walk.uncertain(Extent("catch" if rethrows else "block", handler, optional=True)):
             walk.execute(handler["body"], inner)
         leave = leave if rethrows else None
-    elif swallows:
-        with walk.uncertain(Extent("block", node, optional=True), "errors in this block are caught"):
-            leave = walk.execute(node["body"], scope)
-    else:
-        leave = walk.execute(node["body"], scope)
     if finalizer:
         # It runs however the block was left.
         after = [extent.optional for extent in walk.extents]
