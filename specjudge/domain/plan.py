@@ -13,6 +13,14 @@ Phase = Literal["before", "body", "after"]  # hooks and fixtures, the test, afte
 GeneratedKind = Literal["uuid", "timestamp", "digits", "letters"]
 
 
+class Loop(Record):
+    """The loop that an item stands in, where only the live page can tell how often it goes round."""
+
+    over: Locator | None = None  # the elements that it goes over, if the source names them
+    is_countable: bool = True  # False for `while`, for one that may break off, and for a loop in a loop
+    in_every_round: bool = True  # the item is in no branch of the loop's body
+
+
 class Item(Record):
     id: str  # s1, g1, c1: numbered by kind, in order
     text: str  # the Given/When/Then wording
@@ -22,7 +30,8 @@ class Item(Record):
     phase: Phase = "body"
     # Inside a branch, a `catch`, a callback or a loop that may not run. Only the agent can tell whether it applies.
     optional: bool = False
-    repeats: bool = False  # inside a loop that the rules did not unroll
+    repeats: bool = False  # inside a loop that the rules did not unroll, or a callback that may run often
+    loop: Loop | None = None
 
     @property
     def where(self) -> str:
@@ -39,9 +48,10 @@ class Step(Item):
     action: Action
 
 
-Nature = Literal["act", "script", "setup", "value"]
-# What an act or a script does, to go by its words. drives: it clicks, types or navigates. looks: it waits or reads.
-Effect = Literal["drives", "looks", "unclear"]
+Nature = Literal["act", "script", "setup", "skip", "value"]
+# What an act or a script does. looks: it only waits, scrolls or reads. drives: it also clicks or submits.
+# unclear: it may do anything, such as set something up. mixed: it drives, and may do anything else too.
+Effect = Literal["looks", "drives", "unclear", "mixed"]
 
 
 class Gap(Item):
@@ -52,6 +62,8 @@ class Gap(Item):
             The agent imitates it, or says that it can't. Writes are blocked after one that may set something up.
     setup:  works outside the page: an API or database call, `beforeAll`, a fixture that does more than
             construct, awaited code that can't be read. It is not carried out, and writes are blocked after it.
+    skip:   decides whether the test runs, or goes on, by something that can't be known here (`process.env`).
+            Writes are blocked after it.
     value:  only works out a value or picks a branch. There is nothing to carry out.
     """
 
@@ -59,6 +71,16 @@ class Gap(Item):
     nature: Nature
     reason: str
     effect: Effect = "unclear"
+
+    @property
+    def must_be_driven(self) -> bool:
+        """Whether waiting can't stand in for it."""
+        return self.effect in ("drives", "mixed")
+
+    @property
+    def ends_writes(self) -> bool:
+        """Whether nothing after it may write, whatever the agent does."""
+        return self.nature in ("setup", "skip") or (self.nature == "script" and self.effect in ("unclear", "mixed"))
 
 
 class Clause(Item):
@@ -99,6 +121,24 @@ class Excerpt(Record):
     text: str
 
 
+class Cleanup(Record):
+    """Items that Playwright runs however the test went: a `finally` block, an `afterEach`, a fixture's teardown."""
+
+    armed_at: str  # the item from which on it is due
+    items: tuple[str, ...]
+
+
+class LeftOut(Record):
+    """An assertion that the test reaches, and that is no clause."""
+
+    file: str
+    line: int
+    reason: str
+
+    def __str__(self) -> str:
+        return f"the assertion at {self.file}:{self.line}, as {self.reason}"
+
+
 class Plan(Record):
     """Whatever is not fully typed (an open locator, an unknown variable, an optional item, a clause with no
     expectation) stands after a Gap, so a plan without gaps runs with no agent."""
@@ -106,7 +146,10 @@ class Plan(Record):
     items: tuple[PlanItem, ...] = ()
     variables: dict[str, Variable] = {}
     sources: tuple[Excerpt, ...] = ()  # the test, then the hooks, helpers, constants and fixtures that it reaches
-    mocked: bool = False  # the test fulfils the site's own requests
+    cleanups: tuple[Cleanup, ...] = ()  # in the order in which they run
+    left_out: tuple[LeftOut, ...] = ()
+    no_writes: str = ""  # why the Playwright config may rule out this test's writes
+    mocked: bool = False  # the test answers, changes or holds back requests
     examples: bool = False  # its literals are examples, not binding
     stop: str = ""  # the id of the confirming step, before which the check stops
     author: Literal["rules", "agent"] = "rules"
@@ -163,7 +206,7 @@ class Plan(Record):
         if isinstance(item, Clause):
             return "Then"
         opens = item is self.items[0] and isinstance(item, Step) and item.action.kind == "goto"
-        seeds = isinstance(item, Gap) and item.nature == "setup" and item.phase != "after"
+        seeds = isinstance(item, Gap) and item.nature in ("setup", "skip") and item.phase != "after"
         return "Given" if item.phase == "before" or opens or seeds else "When"
 
     def sentences(self) -> dict[str, list[str]]:
@@ -188,5 +231,5 @@ class Planned(Record):
     def public(self) -> dict[str, Any]:
         """A check of `plan --json`."""
         gaps = [gap.model_dump(include={"file", "line", "source", "reason"}) for gap in self.plan.gaps]
-        rest = self.plan.model_dump(include={"examples", "stop", "author"})
+        rest = self.plan.model_dump(include={"examples", "stop", "author", "left_out"})
         return self.check.public() | self.plan.sentences() | {"gaps": gaps} | rest

@@ -98,7 +98,7 @@ ActionKind = Literal[
     "click", "dblclick", "fill", "clear", "type", "insert", "press", "check", "uncheck", "select", "upload", "drag",
     "mouse_down", "mouse_up", "mouse_move", "hover", "focus", "blur", "scroll",
     "wait", "wait_for", "wait_load", "wait_url", "watch", "await_watched",
-    "viewport", "dialogs", "switch_tab", "capture",
+    "viewport", "dialogs", "switch_tab", "capture", "abort", "unroute",
 ]  # fmt: skip
 
 INTERACTIONS = frozenset[ActionKind]({
@@ -123,6 +123,9 @@ class Action(Record):
         `method`, `status`, `ok`. Starts listening under `name`; `await_watched` waits for that name.
     capture: a Reading, then any argument, such as the attribute's name. Keeps the value under `name`; with the
         option `extract`, a Pattern, only its first group.
+    abort: a glob or Pattern for the URLs whose requests fail from now on; options `methods`, `times`, `error_code`,
+        and `context` for every tab.
+    unroute: the glob or Pattern of the aborts that end, or nothing for all; option `context`.
     """
 
     kind: ActionKind
@@ -174,6 +177,9 @@ class Captured(Record):
 Expected = bool | int | float | Text | Captured | tuple[Text, ...]
 
 
+_STATE_OPTIONS = ("visible", "attached", "checked", "enabled", "editable")
+
+
 class Expectation(Record):
     """An assertion. Element matchers have a `locator`; value matchers have a `subject`, the name of a capture.
 
@@ -207,6 +213,15 @@ class Expectation(Record):
     def wants_visible(self) -> bool:
         denials = [self.negated, self.matcher == "toBeHidden", self.options.get("visible") is False]
         return self.matcher in ("toBeVisible", "toBeHidden") and sum(denials) % 2 == 0
+
+    @property
+    def is_absence(self) -> bool:
+        """Whether it could hold just because nothing is there, or nothing has happened yet."""
+        if self.is_about_value:
+            return self.negated or self.matcher.startswith("toBeLessThan")
+        is_empty = self.matcher in ("toBeHidden", "toBeEmpty") or self.expected in ("", (), 0, Pattern(source="^$"))
+        is_denied = any(self.options.get(state) is False for state in _STATE_OPTIONS)
+        return sum((self.negated, is_empty, is_denied)) % 2 == 1
 
     @property
     def call(self) -> str:

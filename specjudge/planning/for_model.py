@@ -11,6 +11,7 @@ _NATURES = {
     "act": "drives the page",
     "script": "runs a script, which the agent can only imitate",
     "setup": "set-up outside the page, which is not carried out",
+    "skip": "decides whether the test runs, which can't be known here",
     "value": "works out a value or picks a branch",
 }
 

@@ -78,6 +78,7 @@ def markdown(check: Check, plan: Plan) -> str:
         marks += [f"gap: {item.reason}"] if isinstance(item, Gap) else []
         marks += ["judged"] if isinstance(item, Clause) and item.judged else []
         lines.append(f"- **{plan.keyword(item)}** {_plain(item.text)} ({_plain('; '.join(marks))})")
+    lines += [f"- *Left out:* {_plain(str(one))}." for one in plan.left_out]
     return "\n".join(lines) + "\n"
 
 

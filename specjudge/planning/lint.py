@@ -73,7 +73,7 @@ def _proves_nothing(planned: Planned, remarks: list[Remark]) -> tuple[Rule, str]
     clauses = planned.plan.clauses
     if not clauses:
         # What is a check of its seeding in a page's test is all there is to an API's.
-        if planned.check.skip_reason == NO_PAGE and any(remark.kind == "seeding-assertion" for remark in remarks):
+        if planned.check.skip_reason == NO_PAGE and planned.plan.left_out:
             return None
         return "no-assertion", "The test asserts nothing. Add an expect for what it should show."
     if all(clause.optional for clause in clauses):

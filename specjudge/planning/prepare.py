@@ -4,18 +4,12 @@ import re
 
 from specjudge.config import Config
 from specjudge.domain.check import Policy
-from specjudge.domain.plan import Clause, Gap, Plan, PlanItem, Planned, Step
+from specjudge.domain.plan import Clause, Gap, Plan, Planned, Step
 from specjudge.domain.record import digest
-from specjudge.domain.vocabulary import Action, plain_words, texts
+from specjudge.domain.vocabulary import Action
+from specjudge.planning.confirming import confirming_step
 
-_CONFIRMS = re.compile(r"\b(?:confirm|yes|pay|purchase|place order|buy now|i understand|i m sure)\b")
-_COMMITS = re.compile(
-    r"\b(?:save|submit|send|delete|remove|create|add|update|apply|publish|invite|subscribe|unsubscribe|upgrade"
-    r"|downgrade|archive|revoke|reset|transfer|approve|deactivate|ok|cancel (?:my )?(?:plan|subscription|order))\b"
-)
-_BACKS_OUT = re.compile(r"\b(?:cancel|close|dismiss|keep|no|not now|back|never ?mind|escape)\b")
-_DIALOG = re.compile(r"dialog|modal|are you sure|confirm")
-_NEEDS_NO_PAGE = {"viewport", "dialogs", "watch", "wait"}
+_NEEDS_NO_PAGE = {"viewport", "dialogs", "watch", "wait", "abort", "unroute"}
 
 
 def prepare(planned: Planned, config: Config) -> Planned:
@@ -47,51 +41,6 @@ def _has_start(plan: Plan) -> bool:
         if isinstance(item, Clause) and item.expectation and item.expectation.locator:
             return False
     return False
-
-
-def confirming_step(items: tuple[PlanItem, ...]) -> str:
-    """The id of the step that would commit, or "". Should this miss it, the guard still blocks its write."""
-    body = [item for item in items if item.phase == "body"]
-    candidates, interacted, in_dialog = [], False, False
-    for index, item in enumerate(body):
-        if isinstance(item, Clause):
-            in_dialog = in_dialog or _shows_dialog(item)
-            continue
-        if (words := _pressed(item)) is not None:
-            following = body[index + 1] if index + 1 < len(body) else None
-            opens_dialog = not in_dialog and isinstance(following, Clause) and _shows_dialog(following)
-            backs_out = _BACKS_OUT.search(words) and not _COMMITS.search(words)
-            if _CONFIRMS.search(words) and not opens_dialog and not re.search(r"\b(?:no|keep)\b", words):
-                return item.id
-            commits = _COMMITS.search(words) or (in_dialog and not re.search(r"\b(?:tab|option|radio)\b", words))
-            if commits and interacted and not opens_dialog and not backs_out:
-                if in_dialog and _COMMITS.search(words):
-                    return item.id
-                candidates.append(item.id)
-            in_dialog = in_dialog and not backs_out
-        interacted = interacted or (item.action.interacts if isinstance(item, Step) else item.nature == "act")
-    return candidates[-1] if candidates else ""
-
-
-def _pressed(item: Step | Gap) -> str | None:
-    """The words that name what an item clicks or presses. None if it does neither."""
-    if isinstance(item, Gap):
-        return plain_words(item.source) if item.nature == "act" and "click" in item.source.lower() else None
-    action = item.action
-    if action.kind == "press":
-        return "submit" if action.values == ("Enter",) else "escape" if action.values == ("Escape",) else None
-    if action.kind in ("click", "dblclick") and action.locator:
-        named = [part for part in action.locator.parts if part.kind != "nth"]
-        return plain_words(" ".join(texts(named[-1])))
-    return None
-
-
-def _shows_dialog(clause: Clause) -> bool:
-    expectation = clause.expectation
-    if not expectation or expectation.negated or expectation.matcher == "toBeHidden":
-        return False
-    about = plain_words(" ".join(texts(expectation)))
-    return bool(_DIALOG.search(about.replace("confirmed", "")))
 
 
 def plan_key(planned: Planned) -> str:

@@ -54,7 +54,7 @@ def first_config(root: Path, playwright: PlaywrightConfig, base_url: str | None,
 def safe_policy(plan: Plan) -> tuple[Policy, str]:
     """A policy, and why. Only a test whose every step is known to write nothing is judged."""
     for item in plan.items:
-        if isinstance(item, Gap) and item.nature != "value":
+        if isinstance(item, Gap) and item.nature not in ("value", "skip"):
             return Policy.SKIP, f"may write: {item.text}"
         if isinstance(item, Step) and item.action.interacts and not _only_navigates(item):
             return Policy.SKIP, f"may write: {item.text}"

@@ -72,7 +72,7 @@ def _differences(old: Planned, new: Planned) -> Iterator[Finding]:
 
 
 def _conditional_skips(planned: Planned) -> int:
-    return sum(gap.reason.startswith("whether test.") for gap in planned.plan.gaps)
+    return sum(gap.nature == "skip" for gap in planned.plan.gaps)
 
 
 def _moved(old: Planned, clause: Clause, new: Planned, heir: Clause) -> Iterator[Finding]:

@@ -42,7 +42,11 @@ def is_off_the_page(clause: Clause, plan: Plan) -> bool:
     if typed and not typed.lacks_subject:
         return False
     earlier = plan.before(clause.id)
-    doings = [item for item in earlier if isinstance(item, Step) or (isinstance(item, Gap) and item.nature != "value")]
+    doings = [
+        item
+        for item in earlier
+        if isinstance(item, Step) or (isinstance(item, Gap) and item.nature not in ("value", "skip"))
+    ]
     return clause.outside or (bool(doings) and isinstance(doings[-1], Gap) and doings[-1].nature == "setup")
 
 

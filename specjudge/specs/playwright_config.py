@@ -51,11 +51,11 @@ def read_playwright_config(root: Path) -> PlaywrightConfig:
     base_url = _text(use.get("baseURL"))
     return PlaywrightConfig(
         file=file,
-        test_dir=_path(file, settings.get("testDir") or project.get("testDir")),
+        test_dir=project_path(file, settings.get("testDir") or project.get("testDir")),
         test_match=patterns or None,
         base_url=base_url if base_url and base_url.startswith(("http://", "https://")) else None,
         test_id_attribute=_text(use.get("testIdAttribute")),
-        storage_state=_path(file, use.get("storageState")),
+        storage_state=project_path(file, use.get("storageState")),
         viewport=(width, height) if isinstance(width, int) and isinstance(height, int) else None,
         expect_timeout=timeout / 1000 if isinstance(timeout, int | float) and timeout > 0 else None,
         locale=_text(use.get("locale")),
@@ -90,8 +90,11 @@ def _main_project(projects: Any) -> dict[str, Any]:
     """The Chromium project, or else the first that isn't there to set up the others."""
     listed = [_table(project) for project in projects] if isinstance(projects, list) else []
     testing = [p for p in listed if not any(word in str(p.get("name")).lower() for word in ("setup", "teardown"))]
-    desktop = [p for p in testing if str(p.get("name")).lower() in ("chromium", "chrome", "desktop chrome")]
-    return next(iter(desktop + testing), {})
+    return next(filter(is_desktop_chromium, testing), testing[0] if testing else {})
+
+
+def is_desktop_chromium(project: dict[str, Any]) -> bool:
+    return str(project.get("name")).lower() in ("chromium", "chrome", "desktop chrome")
 
 
 def _table(value: Any) -> dict[str, Any]:
@@ -102,7 +105,7 @@ def _text(value: Any) -> str | None:
     return value if isinstance(value, str) and value else None
 
 
-def _path(config_file: str, value: Any) -> str | None:
+def project_path(config_file: str, value: Any) -> str | None:
     if not isinstance(value, str) or not value:
         return None
     if value.startswith(PROJECT):

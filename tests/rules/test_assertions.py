@@ -76,7 +76,7 @@ def test_a_count_is_compared_with_an_earlier_one(tmp_path):
         (f"if (flag) {{ {SEE} }}", ["gap value", f"?{SEEN}"]),
         (f"if (false) {{ {SEE} }} else if ('a' === 'a') {{ {SEE} }}", [SEEN]),
         (f"if (flag) return; {SEE}", ["gap value", f"?{SEEN}"]),
-        (f"test.skip(flag, 'why'); {SEE}", ["gap value", SEEN]),
+        (f"test.skip(flag, 'why'); {SEE}", ["gap skip", SEEN]),
         (f"for (const _ of [1, 2]) {{ {SEE} }}", [SEEN, SEEN]),
         (f"for (let i = 0; i < 3; i++) {{ if (i === 1) continue; {SEE} }}", [SEEN, SEEN]),
         (f"for (const _ of things) {{ {SEE} }} {SEE}", ["gap value", f"?*{SEEN}", SEEN]),
@@ -178,7 +178,8 @@ def test_node_assert(tmp_path):
 
 SEEDING = """
     async function post(request) { const response = await request.post('/x'); expect(response.ok()).toBe(true); }
-    const createUser = post, checkUser = request => post(request);
+    async function createdUser(request) { expect((await request.get('/x')).status()).toBe(200); }
+    async function createUser(request) { expect((await (await request.post('/x')).json()).role).toBe('admin'); }
 """
 
 
@@ -187,12 +188,21 @@ SEEDING = """
     [
         ("await post(request); await page.goto('/');", ["gap setup", 'goto "/"']),
         ("await page.goto('/'); await post(request);", ['goto "/"', "gap setup", "expect a value toBe(true)"]),
-        ("await checkUser(request); await page.goto('/');", ["gap setup", "expect a value toBe(true)", 'goto "/"']),
+        ("await createdUser(request); await page.goto('/');", ["gap setup", "expect a value toBe(200)", 'goto "/"']),
+        ("await createUser(request); await page.goto('/');", ["gap setup", 'expect a value toBe("admin")', 'goto "/"']),
         ("expect((await request.get('/x')).ok()).toBe(true);", ["gap setup", "expect a value toBe(true)"]),
     ],
 )
 def test_only_a_check_of_the_seeding_belongs_to_its_gap(tmp_path, body, lines):
-    assert outline(check_of(tmp_path, body, SEEDING).plan) == lines
+    plan = check_of(tmp_path, body, SEEDING).plan
+    assert (outline(plan), len(plan.left_out)) == (lines, 0 if plan.clauses else 1)
+
+
+@pytest.mark.parametrize("name", ["createUser", "checkUser", "seed", "benutzerAnlegen"])
+@pytest.mark.parametrize(("body", "clauses"), [("await {}(request); await page.goto('/');", 0), ("await page.goto('/'); await {}(request);", 1)])  # fmt: skip
+def test_a_helpers_name_decides_no_assertion(tmp_path, name, body, clauses):
+    helper = f"async function {name}(request) {{ expect((await request.post('/x')).ok()).toBe(true); }}"
+    assert len(check_of(tmp_path, body.format(name), helper).plan.clauses) == clauses
 
 
 def test_recursion_and_great_depth_end_in_a_gap_and_a_clause(tmp_path):

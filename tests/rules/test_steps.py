@@ -191,11 +191,27 @@ def test_one_unknown_value_has_one_placeholder(tmp_path):
         ("await page.route('**/api', handlerFromAPackage)", True, []),
         ("await page.route('**/api', route => answer(route))", True, []),
         ("await context.routeFromHAR('a.har')", True, []),
-        ("await page.route('**/*.png', route => route.abort())", False, []),
-        ("await page.route('**/api', route => route.continue({ method: 'PUT' }))", False, ["gap script"]),
-        ("await page.route('https://ads.example/*', route => route.fulfill())", False, ["gap value"]),
+        ("await page.route('**/api', route => route.continue({ method: 'PUT' }))", True, []),
+        ("await page.route('https://ads.example/*', route => route.fulfill())", True, []),
+        ("await page.route('**/api', () => {})", True, []),
+        ("await page.route('**/api', async r => { await new Promise(go => setTimeout(go, 9)); await r.continue(); })", True, []),
+        ("await page.route('**/api', async r => { await gate; await r.continue(); })", True, []),
+        ("await page.route('**/api', r => { if (flag) r.continue(); })", True, []),
+        ("await page.route('**/api', r => r.request().url().includes('x') ? r.abort() : r.continue())", True, []),
+        ("await page.route(url => url.port === '1', r => r.abort())", True, []),
+        ("await page.route(/localhost:8000/, r => r.abort())", True, []),
+        ("await page.route('**/a', r => r.abort()); await page.route('**/*', r => r.continue())", True, ['abort "**/a"']),
+        ("if (flag) await page.route('**/api', r => r.abort())", True, ["gap value"]),
+        ("await page.route('**/api', route => route.continue())", False, []),
+        ("const urls = []; await page.route('**/a', async r => { urls.push(r.request().url()); await r.fallback(); })", False, []),
+        ("await page.route('https://ads.example/*', r => flag ? r.abort() : r.continue())", False, []),
+        ("await page.route('**/*.png', route => route.abort())", False, ['abort "**/*.png"']),
+        ("await context.route(/a/, r => r.abort('timedout'), { times: 1 }); await context.unrouteAll()", False,
+         ['abort /a/, { times: 1, errorCode: "timedout", context: true }', "unroute { context: true }"]),
+        ("await page.route('**/a', async r => { if (r.request().method() === 'DELETE') return r.abort(); await r.continue(); })",
+         False, ['abort "**/a", { methods: ["DELETE"] }']),
     ],
-)
+)  # fmt: skip
 def test_routes(tmp_path, code, mocked, lines):
     plan = check_of(tmp_path, code).plan
     assert (plan.mocked, outline(plan)) == (mocked, lines)

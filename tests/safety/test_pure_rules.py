@@ -156,7 +156,11 @@ def test_numbers_in_text():
     [
         ("Delete, dialog, Delete", 2),
         ("Settings, Delete account, dialog", None),
-        ("Delete, dialog, Cancel", None),
+        ("Delete, dialog, Cancel", 2),
+        ("Löschen, Wirklich?, Ja, Gelöscht?", 2),
+        ("Löschen, Wirklich?, Ja, dialog", 2),
+        ("Mehr, Löschen, dialog, Ja, Rückgängig", 3),
+        ("Löschen, Wirklich?", None),
         ("Cancel plan, dialog, Yes cancel", 2),
         ("Edit, Save, Saved?", 2),
         ("Remove, dialog, primary", 2),

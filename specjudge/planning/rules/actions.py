@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 from specjudge.domain.vocabulary import Action, ActionKind, Reading, Text
 from specjudge.planning.rules import locators, operators, options, unread
+from specjudge.planning.rules.drafts import Draft
+from specjudge.planning.rules.effects import effect_of_script
 from specjudge.planning.rules.inference import is_text
 from specjudge.planning.rules.options import UntypedError
 from specjudge.planning.rules.values import (
@@ -70,6 +72,7 @@ def perform(walk: Walk, locator: Loc, it: Call) -> Value:
     if it.name in _LOOKS or it.name in _HANDLES:
         result = look(walk, it, "page" if it.name in _HANDLES else "value")
         result.element = locator if it.name == "all" else None
+        result.counts = locator if it.name in ("all", "allInnerTexts", "elementHandles") else None
         return result
     try:
         enter(walk, locator.page, it)
@@ -79,7 +82,7 @@ def perform(walk: Walk, locator: Loc, it: Call) -> Value:
             raise UntypedError(f"the rules don't know {it.name}")
         take(walk, _action(walk, locator, it), it)
     except UntypedError as error:
-        return look(walk, it) if it.name in _READINGS else unread.gap(walk, it, "act", str(error), "page")
+        return look(walk, it) if it.name in _READINGS else unread.untyped(walk, it, str(error))
     return UNDEFINED
 
 
@@ -102,7 +105,11 @@ def look(walk: Walk, it: Call, origin: Origin = "value") -> Unknown:
 
 def script(walk: Walk, it: Call) -> Unknown:
     """Its callback runs in the page, where nothing is compiled."""
-    walk.gap("script", f"{it.name} runs code in the page, or changes the browser", it.node)
+    code = next((value for value in it.args if isinstance(value, Function)), None) if it.name in SCRIPTS else None
+    reason = f"{it.name} runs code in the page, or changes the browser"
+    effect = effect_of_script(code.node) if code else "unclear"
+    walk.names.unexplained.clear()
+    walk.add(Draft("gap", it.node, nature="script", reason=reason, effect=effect))
     for callback in it.args:
         if isinstance(callback, Function):
             walk.reach(callback.node)
@@ -170,6 +177,7 @@ def capture(
     variable = holder.get("name") if holder.type == "variable_declarator" else None
     is_kept = variable is not None and variable.type == "identifier" and it.name not in ("isHidden", "isDisabled")
     value = Capture(variable.text if variable and is_kept else reading.replace("_", " "), reading, named=True)
+    value.counts = locator if reading in ("count", "texts") else None
     action = Action(
         kind="capture",
         locator=locators.typed(walk.names, locator) if locator else None,

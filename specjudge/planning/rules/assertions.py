@@ -115,7 +115,7 @@ def _retry(walk: Walk, node: Node, run: Callable[[], object]) -> None:
 
 def _add_clause(walk: Walk, assertion: Assertion, it: Call) -> None:
     subject = assertion.subject
-    if _belongs_to_setup(walk, subject, it.node):
+    if _asks_whether_it_worked(subject, it) and _belongs_to_setup(walk, subject, it.node):
         return
     is_of_page = it.name in _OF_ELEMENTS or it.name in ("toHaveURL", "toHaveTitle")
     if is_of_page or it.name == "toHaveScreenshot":
@@ -270,8 +270,14 @@ def _is_outside(subject: Value) -> bool:
     return isinstance(subject, Store) and origin_of(subject) == "outside"
 
 
+def _asks_whether_it_worked(subject: Value, it: Call) -> bool:
+    """What a call answered with is more than whether it went through."""
+    is_status = isinstance(subject, Unknown) and subject.label.endswith((".ok()", ".status()"))
+    return is_status or it.name in ("toBeOK", "toBeDefined")
+
+
 def _belongs_to_setup(walk: Walk, subject: Value, node: Node) -> bool:
     belongs = _is_outside(subject) and seeding.excuses(walk, node)
     if belongs:
-        walk.remark("seeding-assertion", node)
+        walk.leave_out(node, seeding.REASON)
     return belongs

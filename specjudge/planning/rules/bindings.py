@@ -15,6 +15,7 @@ from specjudge.planning.rules.values import (
     UNDEFINED,
     Array,
     Assertion,
+    Capture,
     Class,
     ExpectApi,
     Function,
@@ -206,6 +207,10 @@ def member(walk: Walk, owner: Value, key: str | None, node: Node) -> Value:
     match owner:
         case Array(items=tuple() as items) if key == "length" or key.isdecimal():
             return len(items) if key == "length" else items[int(key)] if int(key) < len(items) else UNDEFINED
+        case Capture(reading="texts") if key == "length":
+            length = derive(node.text, owner)
+            length.counts = owner.counts
+            return length
         case str() if key == "length":
             return len(owner.encode("utf-16-le", "surrogatepass")) // 2
         case TestApi():

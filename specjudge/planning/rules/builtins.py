@@ -181,7 +181,7 @@ def _is_on_data(owner: Unknown, it: Call) -> bool:
 
 def _pure(walk: Walk, owner: Value, it: Call) -> Value:
     results = [
-        unread.descend(walk, callback, it.node, loops.element_of(owner, "element"))
+        unread.descend(walk, callback, it.node, loops.element_of(owner, "element"), loops.each_of(walk, owner))
         for callback in it.args
         if isinstance(callback, Function)
     ]

@@ -6,12 +6,12 @@ from specjudge.domain.check import Use
 from specjudge.domain.plan import Excerpt, Plan
 from specjudge.planning.rules import declarations, unread
 from specjudge.planning.rules.declarations import Declaration, Registered
-from specjudge.planning.rules.drafts import Remark, finish, head_of, shorten
+from specjudge.planning.rules.drafts import Remark, finish, finished_cleanups, head_of, shorten
 from specjudge.planning.rules.extents import Extent, TooComplexError
 from specjudge.planning.rules.fixtures import Fixtures
 from specjudge.planning.rules.modules import Modules
 from specjudge.planning.rules.statements import TYPES_ONLY
-from specjudge.planning.rules.values import Array, Call, Function, Handle, Unknown, Value
+from specjudge.planning.rules.values import ENVIRONMENT, Array, Call, Function, Handle, Unknown, Value
 from specjudge.planning.rules.walk import Walk
 from specjudge.specs.playwright_config import PlaywrightConfig
 from specjudge.specs.syntax import FUNCTIONS, MalformedError, Node
@@ -55,6 +55,8 @@ def compile_test(test: Declaration, modules: Modules, playwright: PlaywrightConf
         items=finish(walk.drafts),
         variables={name: variable for name, variable in walk.names.variables.items() if name in used},
         sources=tuple(Excerpt(file=node.file.path, line=node.line, text=node.text) for node in sources),
+        cleanups=finished_cleanups(walk.cleanups),
+        left_out=tuple(dict.fromkeys(walk.left_out)),
         mocked=walk.mocked,
     )
     skips = [suite.skip_reason for suite in test.suite.outermost_first()] + [test.skip_reason, walk.skip_reason]
@@ -74,7 +76,7 @@ class _Run:
         walk, test = self.walk, self.test
         if test.condition:
             reason = "whether and with which values this test is declared can't be worked out from the source"
-            walk.gap("value", reason, test.condition, head_of(test.condition))
+            walk.gap("skip", reason, test.condition, head_of(test.condition))
         for entry in test.registered("effect"):
             walk.reach(entry.node)
             walk.gap("setup", "this runs when the file is loaded", entry.node)
@@ -84,7 +86,7 @@ class _Run:
 
     def _with_hooks(self) -> None:
         walk, test = self.walk, self.test
-        walk.phase = "before"
+        walk.phase, first = "before", len(walk.drafts)
         for entry in test.registered(*declarations.SKIPS):
             self._modifier(entry)
         self._shared_hooks("beforeAll")
@@ -96,7 +98,9 @@ class _Run:
         for suite in reversed(test.suite.outermost_first()):
             for entry in suite.registered:
                 if entry.kind == "afterEach":
+                    start = len(walk.drafts)
                     self._hook(entry)
+                    walk.mark_cleanup(first, start)
         self._shared_hooks("afterAll")
 
     def _call(self, function: Value, site: Node) -> None:
@@ -118,7 +122,7 @@ class _Run:
             self._call(entry.value, entry.node)
             return
         reason = "whether this hook is registered can't be worked out from the source"
-        with walk.uncertain(Extent("block", entry.condition, optional=True), reason):
+        with walk.uncertain(Extent("block", entry.condition, optional=True, condition=ENVIRONMENT), reason):
             self._call(entry.value, entry.node)
 
     def _shared_hooks(self, kind: str) -> None:

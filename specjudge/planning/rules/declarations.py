@@ -52,6 +52,7 @@ class Suite:
     parent: Suite | None = None
     title: str | None = None
     registered: list[Registered] = field(default_factory=list)
+    grep_words: tuple[str | None, ...] = ()
     is_serial: bool = False
     skip_reason: str = ""
 
@@ -70,6 +71,7 @@ class Declaration:
     sources: tuple[Node, ...] = ()
     condition: Node | None = None
     skip_reason: str = ""
+    grep_words: tuple[str | None, ...] = (None,)  # its title and its tags; None for one that isn't known
 
     def registered(self, *kinds: str) -> Iterator[Registered]:
         return (entry for suite in self.suite.outermost_first() for entry in suite.registered if entry.kind in kinds)
@@ -142,6 +144,14 @@ def _title(it: Call) -> str:
     return title if isinstance(title, str) else shorten(it.node["arguments"].first.text)
 
 
+def _grep_words(it: Call) -> tuple[str | None, ...]:
+    """What a test or a describe adds to the text that `grep` searches."""
+    details = known_fields(it.args[1]) if len(it.args) > 2 else {}
+    tag = None if details is None else details.get("tag", Array([]))
+    tags = (tag.items if tag.items is not None else [None]) if isinstance(tag, Array) else [tag]
+    return tuple(word if isinstance(word, str) else None for word in (*it.args[:-1][:1], *tags))
+
+
 def _sites(walk: Walk, collector: Collector, node: Node) -> tuple[Node, ...]:
     calls = [*(frame.node for frame in walk.frames), node]
     sites = tuple(site for site in calls if site.file is collector.file and not _iterates(site))
@@ -158,6 +168,7 @@ def _describe(walk: Walk, collector: Collector, path: tuple[str, ...], it: Call)
     skipped = next((f"test.describe.{word}" for word in path if word in SKIPS), "")
     outer = collector.suite
     suite = Suite(outer, _title(it) if len(it.args) > 1 else None, is_serial="serial" in path, skip_reason=skipped)
+    suite.grep_words = _grep_words(it)
     _sites(walk, collector, it.node)
     collector.suite, start = suite, len(walk.drafts)
     if isinstance(body := it.args[-1], Function):
@@ -176,7 +187,16 @@ def _declare(walk: Walk, collector: Collector, api: TestApi, it: Call) -> None:
         sources = tuple(walk.reached)
         collector.tests.append(
             Declaration(
-                _title(it), collector.suite, api, it.args[-1], it.node, sites, sources, _condition(walk), skipped
+                _title(it),
+                collector.suite,
+                api,
+                it.args[-1],
+                it.node,
+                sites,
+                sources,
+                _condition(walk),
+                skipped,
+                _grep_words(it),
             )
         )
 
@@ -190,7 +210,7 @@ def modify(walk: Walk, name: str, it: Call) -> Value:
         why = it.arg(1)
         walk.skip_reason = walk.skip_reason or f"test.{name}" + (f": {why}" if isinstance(why, str) else "")
     elif holds is not False:
-        walk.gap("value", f"whether test.{name} applies can't be worked out from the source", it.node)
+        walk.gap("skip", f"whether test.{name} applies can't be worked out from the source", it.node)
     return UNDEFINED
 
 

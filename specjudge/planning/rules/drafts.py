@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from itertools import chain, count
 from typing import Any, Literal
 
-from specjudge.domain.plan import Clause, Gap, Nature, Phase, PlanItem, Step, Variable
+from specjudge.domain.plan import Clause, Cleanup, Effect, Gap, Loop, Nature, Phase, PlanItem, Step, Variable
 from specjudge.domain.record import Record
 from specjudge.domain.vocabulary import Action, Expectation, Pattern, Text, as_text, placeholder
 from specjudge.planning.rules import english
-from specjudge.planning.rules.effects import effect_of
+from specjudge.planning.rules.effects import effect_of_unread
 from specjudge.planning.rules.inference import is_primitive
 from specjudge.planning.rules.values import BASE_URL, Capture, Derived, Generated, Regex, Template, Unknown, Value
 from specjudge.specs.constants import PROJECT
 from specjudge.specs.syntax import Node
 
-RemarkKind = Literal["missing-await", "literal-assertion", "seeding-assertion"]
+RemarkKind = Literal["missing-await", "literal-assertion"]
 _MAX_SOURCE = 240
 _STATEMENT_PARTS = frozenset(
     {"await_expression", "variable_declarator", "lexical_declaration", "variable_declaration", "assignment_expression",
@@ -40,11 +40,15 @@ class Draft:
     phase: Phase = "body"
     optional: bool = False
     repeats: bool = False
+    loop: Loop | None = None
+    id: str = ""  # given when the plan is finished
     source: str = ""  # in place of the statement around `node`
     action: Action | None = None
     capture: Capture | None = None
     nature: Nature = "value"
     reason: str = ""
+    effect: Effect | None = None
+    method: str = ""  # of an API call, such as "post"
     expectation: Expectation | None = None
     matcher: str = ""
     literals: tuple[str, ...] = ()
@@ -55,6 +59,12 @@ class Draft:
     @property
     def is_setup(self) -> bool:
         return self.kind == "gap" and self.nature == "setup"
+
+    @property
+    def may_write(self) -> bool:
+        if self.action:
+            return self.action.interacts
+        return self.kind == "gap" and self.uses_page and self.effect != "looks"
 
     @property
     def uses_page(self) -> bool:
@@ -158,9 +168,10 @@ def _statement_around(node: Node) -> str:
     return node.text
 
 
-def _is_used(node: Node) -> bool:
-    holder = node.holder.holder if node.holder.type == "await_expression" else node.holder
-    return holder.type != "expression_statement"
+def finished_cleanups(blocks: list[tuple[list[Draft], list[Draft]]]) -> tuple[Cleanup, ...]:
+    """Each block is the drafts that it cleans up after, and its own. Drafts that were discarded have no id."""
+    ids = [[[draft.id for draft in drafts if draft.id] for drafts in block] for block in blocks]
+    return tuple(Cleanup(armed_at=covered[0], items=tuple(own)) for covered, own in ids if covered and own)
 
 
 def finish(drafts: list[Draft]) -> tuple[PlanItem, ...]:
@@ -168,21 +179,23 @@ def finish(drafts: list[Draft]) -> tuple[PlanItem, ...]:
     items: list[PlanItem] = []
     for draft in drafts:
         counts[draft.kind] += 1
+        draft.id = f"{draft.kind[0]}{counts[draft.kind]}"
         whole = draft.source or _statement_around(draft.node)
         source = shorten(whole)
         common: dict[str, Any] = {
-            "id": f"{draft.kind[0]}{counts[draft.kind]}",
+            "id": draft.id,
             "file": draft.node.file.path,
             "line": draft.node.line,
             "source": source,
             "phase": draft.phase,
             "optional": draft.optional,
             "repeats": draft.repeats,
+            "loop": draft.loop,
         }
         if draft.action:
             items.append(Step(**common, text=english.of_action(draft.action), action=draft.action))
         elif draft.kind == "gap":
-            effect = effect_of(whole, draft.nature, is_used=_is_used(draft.node))
+            effect = draft.effect or (effect_of_unread(whole) if draft.nature == "act" else "unclear")
             items.append(Gap(**common, text=source, nature=draft.nature, reason=draft.reason, effect=effect))
         else:
             said = draft.expectation

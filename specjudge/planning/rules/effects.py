@@ -1,31 +1,52 @@
-"""What code that the harness can't run would do to the page, to go by its words."""
+"""What code that the harness can't run would do to the page."""
 
 import re
 
-from specjudge.domain.plan import Effect, Nature
-from specjudge.domain.vocabulary import plain_words
+from specjudge.domain.plan import Effect
+from specjudge.specs.syntax import Node
 
-_DRIVES = {
-    "act": re.compile(r"click|fill|press|\btype\b|check|select|goto|drag|mouse|submit|upload|InputFiles|\btap\b", re.I),
-    "script": re.compile(r"\.(?:click|submit|requestSubmit|dispatchEvent)\("),
-}
-_SETS_UP = re.compile(
-    r"\b(?:set|setup|add|create|seed|insert|remove|delete|clear|reset|mock|stub|route|use|enable|disable|install|init"
-    r"|switch|toggle|override|fetch|post|put|define|assign|login|sign)\b"
+# The functions of JavaScript and the DOM that change nothing but the scroll position and the focus.
+_HARMLESS = re.compile(
+    r"querySelector(All)?|getElements?By\w+|closest|matches|contains|(get|has)Attribute|getBoundingClientRect"
+    r"|getClientRects|getComputedStyle|getPropertyValue|checkVisibility|elementFromPoint|getSelection|getItem"
+    r"|getAnimations|matchMedia|scroll(To|By|IntoView)?|focus|blur|requestAnimationFrame"
+    r"|from|isArray|map|flatMap|forEach|filter|find|findIndex|some|every|reduce|slice|at|join|includes|indexOf|keys"
+    r"|values|entries|trim|split|(starts|ends)With|to(Lower|Upper)Case|toString|toFixed|test|match|parse|stringify"
+    r"|Number|String|Boolean|parseInt|parseFloat|abs|round|floor|ceil|min|max|now"
 )
-_ASSIGNS_MEMBER = re.compile(r"(?:\.\w+|\w\])\s*[-+]?=(?![=>])")
-_ONLY_LOOKS = re.compile(
-    r"\b(?:wait|scroll|expect|assert|verify|should|screenshot|pause|bring to front|blur|focus|animations)\b"
+_DRIVING = frozenset({"click", "submit", "requestSubmit", "dispatchEvent"})
+_HARMLESS_CLASSES = re.compile(r"URL|URLSearchParams|Date|RegExp|Set|Map|\w*Error|\w*Event")
+_SCROLL_POSITION = ("scrollTop", "scrollLeft")
+_NAMES_AN_ACTION = re.compile(
+    r"click|fill|press|\btype\b|check|select|goto|drag|mouse|submit|upload|InputFiles|\btap\b", re.I
 )
 
 
-def effect_of(statement: str, nature: Nature, *, is_used: bool) -> Effect:
-    """`is_used`: the spec keeps its result, which suggests that it reads."""
-    if nature not in _DRIVES:
-        return "unclear"
-    if _DRIVES[nature].search(statement):
-        return "drives"
-    words = plain_words(re.sub(r"(?m)^\s*//.*", "", statement))
-    if _SETS_UP.search(words) or _ASSIGNS_MEMBER.search(statement):
-        return "unclear"
-    return "looks" if is_used or _ONLY_LOOKS.search(words) else "unclear"
+def effect_of_script(script: Node) -> Effect:
+    """Of a function that runs in the page. Whatever is not known to be harmless may set something up."""
+    nodes = list(script.descendants())
+    declared = {node["name"].text for node in nodes if node.type == "variable_declarator"}
+    called = [_last_name(node["function"]) for node in nodes if node.type == "call_expression"]
+    is_known = all(name in _DRIVING or _HARMLESS.fullmatch(name) for name in called)
+    is_known = is_known and not any(_changes_something(node, declared) for node in nodes)
+    if _DRIVING.intersection(called):
+        return "drives" if is_known else "mixed"
+    return "looks" if is_known else "unclear"
+
+
+def _last_name(node: Node) -> str:
+    return (node.bare.get("property") or node.bare).text
+
+
+def _changes_something(node: Node, declared: set[str]) -> bool:
+    if node.type in ("assignment_expression", "augmented_assignment_expression", "update_expression"):
+        target = node.get("left") or node["argument"]
+        return target.text not in declared and _last_name(target) not in _SCROLL_POSITION
+    if node.type == "new_expression":
+        return not _HARMLESS_CLASSES.fullmatch(node["constructor"].text)
+    return node.type == "unary_expression" and node["operator"].text == "delete"
+
+
+def effect_of_unread(statement: str) -> Effect:
+    """Its words can only ask more of the agent: a helper named `clickSave` is not settled by waiting."""
+    return "drives" if _NAMES_AN_ACTION.search(statement) else "unclear"

@@ -94,6 +94,12 @@ def of_action(action: Action) -> str:
             return "switch to the new tab" if first == -1 else f"switch to the tab at index {first}"
         case "select" if "index" in action.options:
             return f"select the option at index {first} in {it}"
+        case "abort":
+            methods = action.options.get("methods")
+            which = " and ".join(methods) if isinstance(methods, list) else "all"
+            return f"make {which} requests to {_quoted(first)} fail"
+        case "unroute":
+            return f"let requests{f' to {_quoted(first)}' if first else ''} through again"
         case "viewport":
             return f"resize the window to {first} by {rest}"
     return _ACTIONS.get(action.kind, f"{action.kind} {{it}}").format(

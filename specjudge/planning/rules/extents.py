@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from specjudge.domain.plan import Loop
 from specjudge.planning.rules.values import Function, Value
 from specjudge.specs.syntax import Node
 
@@ -25,5 +26,6 @@ class Extent:
     repeats: bool = False
     doubted_from: int | None = None  # the place in the journal after which its writes may not have happened
     condition: Value = None
+    loop: Loop | None = None
     function: Function | None = None
     results: list[Value] = field(default_factory=list)

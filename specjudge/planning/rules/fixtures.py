@@ -132,12 +132,14 @@ class Fixtures:
 
     def _run_fixture(self, fixture: Fixture, rest: Callable[[], None]) -> None:
         walk, start = self._walk, len(self._walk.drafts)
+        handed_over = start
         offered: list[Value] = []
 
         def go_on(value: Value) -> None:
-            nonlocal start
+            nonlocal start, handed_over
             extents, nesting, walk.extents, walk.nesting = walk.extents, walk.nesting, [], 0
             self._keep(fixture, value, explained=self._mark(fixture, start))
+            handed_over = len(walk.drafts)
             rest()
             walk.extents, walk.nesting, walk.phase, start = extents, nesting, "after", len(walk.drafts)
 
@@ -155,13 +157,14 @@ class Fixtures:
             walk.gap("setup", f"where the {fixture.name} fixture hands over to the test is not followed", fixture.node)
             go_on(either(fixture.name, *offered) if offered else Unknown(fixture.name, "page"))
         self._mark(fixture, start)
+        walk.mark_cleanup(handed_over, start)
 
     def _mark(self, fixture: Fixture, start: int) -> bool:
         """A fixture that does more than construct its value is a gap."""
         walk = self._walk
         if len(walk.drafts) == start:
             return False
-        seeding.fold(walk, start, fixture.node, "", f"the {fixture.name} fixture works outside the page")
+        seeding.fold(walk, start, fixture.node, f"the {fixture.name} fixture works outside the page")
         if all(draft.kind != "gap" for draft in walk.drafts[start:]):
             reason = f"the {fixture.name} fixture does more than construct a value; its steps are listed"
             walk.gap_before(start, reason, fixture.node, head_of(fixture.node))

@@ -50,14 +50,14 @@ def invoke(walk: Walk, function: Function, args: list[Value], site: Node) -> Val
     walk.pop()
     if not frame.results or node.type.startswith("generator"):
         return Unknown(site.text)
-    return either(site.text, *frame.results)
+    return either(site.text, *frame.results, condition=frame.condition)
 
 
 def call_helper(walk: Walk, function: Function, args: list[Value], site: Node) -> Value:
     start = len(walk.drafts)
     result = invoke(walk, function, args, site)
     if len(walk.drafts) > start:
-        seeding.fold(walk, start, site, function.name, f"{function.name or 'this'} works outside the page")
+        seeding.fold(walk, start, site, f"{function.name or 'this'} works outside the page")
         if function.node.has_token("async"):
             walk.needs_await(site)
             unread.mark_if_held(walk, site, start)

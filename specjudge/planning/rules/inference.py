@@ -103,15 +103,25 @@ def derive(label: str, *inputs: Value) -> Unknown:
     """What is worked out from these values in a way that the rules don't follow."""
     unknowns = [value for value in inputs if isinstance(value, Unknown)]
     derived = Unknown(label, origin_of(*inputs), explained=bool(unknowns) and all(u.explained for u in unknowns))
-    derived.has_code = holds_code(*inputs)
+    derived.has_code, derived.unknowable = holds_code(*inputs), is_unknowable(*inputs)
     return derived
 
 
-def either(label: str, *choices: Value) -> Value:
+def is_unknowable(*values: Value) -> bool:
+    return any(isinstance(value, Unknown) and value.unknowable for value in within(values, 1))
+
+
+def counted_by(value: Value) -> Loc | None:
+    """The elements that a list has one entry for, or that a number counts."""
+    return value.counts if isinstance(value, Unknown | Capture) else None
+
+
+def either(label: str, *choices: Value, condition: Value = None) -> Value:
     first = choices[0]
     if all(choice is first or (type(choice) is type(first) is str and choice == first) for choice in choices):
         return first
     merged = derive(label, *choices)
+    merged.unknowable |= is_unknowable(condition)
     if len(numbers := [choice for choice in choices if is_number(choice)]) == len(choices):
         merged.longest = max(numbers)
     return merged

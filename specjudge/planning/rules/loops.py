@@ -6,9 +6,11 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from specjudge.planning.rules import bindings
+from specjudge.domain.plan import Loop
+from specjudge.planning.rules import bindings, locators
+from specjudge.planning.rules.drafts import Names
 from specjudge.planning.rules.extents import Extent, Leave, TooComplexError
-from specjudge.planning.rules.inference import derive, is_number, truth
+from specjudge.planning.rules.inference import counted_by, derive, is_number, truth
 from specjudge.planning.rules.values import Array, Link, Loc, Obj, Scope, Unknown, Value
 from specjudge.specs.syntax import Node
 
@@ -40,6 +42,24 @@ def element_of(collection: Value, label: str) -> Value:
     return element
 
 
+def going_over(walk: Walk, collection: Value, body: Node) -> Loop:
+    """A loop with one round for each entry of a list."""
+    if any(node.type in ("break_statement", "return_statement") for node in body.descendants()):
+        return Loop(is_countable=False)
+    return each_of(walk, collection)
+
+
+def each_of(walk: Walk, collection: Value) -> Loop:
+    if not (elements := counted_by(collection)):
+        return Loop()
+    names = Names()
+    over = locators.typed(names, elements)
+    if names.is_open:
+        return Loop()
+    over, walk.names.used = locators.typed(walk.names, elements), []
+    return Loop(over=over)
+
+
 def keys_of(owner: Obj) -> list[str]:
     """In JavaScript's order: whole numbers first."""
     return sorted(owner.fields, key=lambda key: (0, int(key)) if re.fullmatch(r"0|[1-9][0-9]{0,8}", key) else (1, 0))
@@ -65,7 +85,8 @@ def for_each(walk: Walk, node: Node, scope: Scope) -> Leave | None:
         if not isinstance(collection, Array) or collection.items is items:
             return leave
         items = None  # the loop changed its own list, so there may be more turns
-    _repeat(walk, node, lambda: turn(element_of(collection, node["left"].text)), optional=not items)
+    loop = going_over(walk, collection, node["body"])
+    _repeat(walk, node, loop, lambda: turn(element_of(collection, node["left"].text)), optional=not items)
     return None
 
 
@@ -76,9 +97,11 @@ def counted(walk: Walk, node: Node, scope: Scope) -> Leave | None:
         walk.execute(start, inner)
     else:
         walk.evaluate(start, inner)
-    if not (counter := _counter(walk, node, inner)) or not may_unroll(walk, len(counter[1]), node):
+    if not (counter := _counter(walk, node, inner)):
         return open_ended(walk, node, inner)
     name, numbers = counter
+    if not isinstance(numbers, range) or not may_unroll(walk, len(numbers), node):
+        return open_ended(walk, node, inner, numbers if isinstance(numbers, Loop) else None)
 
     def turn(number: Value) -> Leave | None:
         own = walk.scope_in(inner)
@@ -88,7 +111,7 @@ def counted(walk: Walk, node: Node, scope: Scope) -> Leave | None:
     return _unroll(walk, node, numbers, turn)
 
 
-def _counter(walk: Walk, node: Node, scope: Scope) -> tuple[str, range] | None:
+def _counter(walk: Walk, node: Node, scope: Scope) -> tuple[str, range | Loop] | None:
     """The values of `i` in `for (let i = 0; i < 3; i++)`, unless the body changes it or may leave early."""
     condition, increment, body = node["condition"], node.get("increment"), node["body"].text
     if condition.type != "binary_expression" or len(scope.fields) != 1 or increment is None:
@@ -97,18 +120,17 @@ def _counter(walk: Walk, node: Node, scope: Scope) -> tuple[str, range] | None:
     steps_by_one = increment.text.replace(" ", "") in (f"{name}++", f"++{name}", f"{name}+=1")
     if not steps_by_one or condition["left"].text != name or operator not in ("<", "<="):
         return None
-    if not re.fullmatch(r"[\w.]+", bound.text):
-        return None
+    is_plain = re.fullmatch(r"[\w.]+", bound.text)
     changed = rf"\b({re.escape(name)}|{re.escape(bound.text.split('.')[0])})"
     if re.search(rf"\b(break|return)\b|{changed}\s*(\+\+|--|[-+*]?=(?![=>])|\.(push|pop|shift|splice))", body):
         return None
-    last = walk.evaluate(bound, scope)
+    last = walk.evaluate(bound, scope) if is_plain else None
     if not (is_number(first) and is_number(last) and isinstance(first, int) and isinstance(last, int)):
-        return None
+        return (name, each_of(walk, last)) if first == 0 and operator == "<" else None
     return name, range(first, last + (operator == "<="))
 
 
-def open_ended(walk: Walk, node: Node, scope: Scope) -> Leave | None:
+def open_ended(walk: Walk, node: Node, scope: Scope, loop: Loop | None = None) -> Leave | None:
     condition, increment = node["condition"], node.get("increment")
     endless = condition.type == "empty_statement"
     runs_once = endless or node.type == "do_statement" or truth(walk.evaluate(condition, scope)) is True
@@ -120,7 +142,7 @@ def open_ended(walk: Walk, node: Node, scope: Scope) -> Leave | None:
         if node.type == "do_statement":
             walk.evaluate(condition, scope)
 
-    _repeat(walk, node, turn, optional=not runs_once)
+    _repeat(walk, node, loop or Loop(is_countable=False), turn, optional=not runs_once)
     return None
 
 
@@ -139,10 +161,10 @@ def _unroll(walk: Walk, node: Node, items: Sequence[Value], turn: Callable[[Valu
     return None if leave == "break" or loop.optional else leave
 
 
-def _repeat(walk: Walk, node: Node, turn: Callable[[], object], *, optional: bool) -> None:
+def _repeat(walk: Walk, node: Node, loop: Loop, turn: Callable[[], object], *, optional: bool) -> None:
     def once() -> None:
         walk.push(Extent("turn", node))
         turn()
         walk.pop()
 
-    walk.repeatedly(lambda: Extent("loop", node, optional, repeats=True), _REASON, once)
+    walk.repeatedly(lambda: Extent("loop", node, optional, repeats=True, loop=loop), _REASON, once)

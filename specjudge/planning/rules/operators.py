@@ -165,4 +165,4 @@ def ternary(walk: Walk, node: Node, scope: Scope) -> Value:
     for arm in (node["consequence"], node["alternative"]):
         with walk.uncertain(Extent("branch", node, optional=True, condition=condition), _REASON, if_used=True):
             choices.append(walk.evaluate(arm, scope))
-    return either(node.text, *choices)
+    return either(node.text, *choices, condition=condition)

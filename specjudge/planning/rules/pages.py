@@ -29,8 +29,8 @@ _NAVIGATION = ("timeout", "waitUntil")
 _MOVES: dict[str, ActionKind] = {"reload": "reload", "goBack": "back", "goForward": "forward"}
 _ON_ITS_TAB = {*_MOVES, "goto", "url", "title", "setViewportSize", "bringToFront", "waitForURL", "waitForLoadState"}
 _HARMLESS = frozenset(
-    {"screenshot", "pdf", "pause", "video", "setDefaultTimeout", "setDefaultNavigationTimeout", "unroute",
-     "unrouteAll", "viewportSize", "isClosed", "browserType", "version"}
+    {"screenshot", "pdf", "pause", "video", "setDefaultTimeout", "setDefaultNavigationTimeout",
+     "viewportSize", "isClosed", "browserType", "version"}
 )  # fmt: skip
 _LOOKS = frozenset({"content", "cookies", "storageState", "consoleMessages", "pageErrors", "requests"})
 _FINDS = frozenset({"$", "$$", "frame", "frames", "mainFrame", "pages", "opener", "contexts", "waitForNavigation"})
@@ -53,7 +53,7 @@ def call_page(walk: Walk, page: Page, it: Call) -> Value:
     try:
         return _shared(walk, page, it) if (action := _action(walk, page, it)) is None else _take(walk, action, it)
     except UntypedError as error:
-        return unread.gap(walk, it, "act", str(error), "page")
+        return unread.untyped(walk, it, str(error))
 
 
 def _take(walk: Walk, action: Action | Value, it: Call) -> Value:
@@ -128,7 +128,9 @@ def _shared(walk: Walk, owner: Page | Handle, it: Call) -> Value:
         return actions.look(walk, it, "page" if it.name in _FINDS else "value")
     match it.name:
         case "route" | "routeFromHAR" | "routeWebSocket":
-            return routes.install(walk, it)
+            return routes.install(walk, owner, it)
+        case "unroute" | "unrouteAll":
+            return routes.remove(walk, owner, it)
         case "on" | "once" | "addListener":
             return events.listen(walk, page, it)
         case "off" | "removeListener" | "removeAllListeners" if it.arg(0) not in ("dialog", UNDEFINED):
@@ -174,14 +176,14 @@ def call_handle(walk: Walk, handle: Handle, it: Call) -> Value:
             case "info":
                 is_modifier = it.name in declarations.SKIPS
                 return declarations.modify(walk, it.name, it) if is_modifier else Unknown(it.node.text, path="info")
-            case "route" | "dialog":
+            case "dialog":
                 handle.calls.append((it.name, it.args))
                 return Unknown(it.node.text, explained=True)
         walk.focus(handle.page, it.node)
         raise UntypedError(f"the rules don't know {handle.kind}.{it.name}")
     except UntypedError as error:
         walk.needs_await(it.node)
-        return unread.gap(walk, it, "act", str(error), "page")
+        return unread.untyped(walk, it, str(error))
 
 
 def _request(walk: Walk, it: Call) -> Value:
@@ -189,4 +191,6 @@ def _request(walk: Walk, it: Call) -> Value:
         return UNDEFINED
     walk.needs_await(it.node)
     result = unread.gap(walk, it, "setup", "this calls an API, outside the page", "outside")
+    if result.call:
+        result.call.method = it.name
     return Handle("request") if it.name == "newContext" else result

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING
 
 from specjudge.specs.syntax import Node
@@ -10,32 +9,34 @@ from specjudge.specs.syntax import Node
 if TYPE_CHECKING:
     from specjudge.planning.rules.walk import Walk
 
-_CHECKS = re.compile("expect|assert|verif|check|ensure|validat|should|confirm", re.IGNORECASE)
-_SETS_UP = re.compile("seed|create|set_?up|sign_?(in|out)|log_?(in|out)|insert|reset|restore|clean", re.IGNORECASE)
+REASON = "it checks set-up that is not carried out"
+_READS = ("get", "head")
+_WRITES = ("post", "put", "patch", "delete")
 
 
-def excuses(walk: Walk, node: Node, helper: str = "") -> bool:
-    """Whether an assertion here, on something outside the page, only checks that seeding worked.
+def excuses(walk: Walk, node: Node) -> bool:
+    """Whether an assertion here, on something outside the page, only checks that seeding or clean-up worked.
 
-    The seeding's gap then stands for it. `helper` names the function that holds it, if that has returned.
+    That is so in a helper or a hook, after a call that is no read, before the test has used the page. Once it has,
+    the assertion may be about what the page did.
     """
-    if walk.test and walk.test.contains(node):
+    last = next((draft for draft in reversed(walk.drafts) if draft.is_setup), None)
+    if last is None or last.method in _READS or (walk.test and walk.test.contains(node)):
         return False
-    helpers = " ".join([*(frame.function.name for frame in walk.frames[1:] if frame.function), helper]).strip()
-    if _CHECKS.search(helpers) or not walk.has_setup():
-        return False
-    if walk.phase == "before" or _SETS_UP.search(helpers):
-        return True
-    started = any(d.uses_page and (d.phase != "before" or (d.action and d.action.interacts)) for d in walk.drafts)
-    return bool(helpers) and not started
+    if walk.phase == "after":
+        return last.method in _WRITES
+    return not any(d.uses_page and (d.phase != "before" or (d.action and d.action.interacts)) for d in walk.drafts)
 
 
-def fold(walk: Walk, start: int, site: Node, helper: str, reason: str) -> None:
+def fold(walk: Walk, start: int, site: Node, reason: str) -> None:
     """Work that is all outside the page reads better as one gap."""
     drafts = walk.drafts[start:]
-    if any(draft.uses_page for draft in drafts) or not walk.has_setup(start):
+    if any(draft.uses_page or draft.nature == "skip" for draft in drafts) or not walk.has_setup(start):
         return
     clauses = [draft.node for draft in drafts if draft.kind == "clause"]
-    if all(node.type == "throw_statement" and excuses(walk, node, helper) for node in clauses):
+    if all(node.type == "throw_statement" and excuses(walk, node) for node in clauses):
+        for node in clauses:
+            walk.leave_out(node, REASON)
+        method = next(draft.method for draft in reversed(drafts) if draft.is_setup)
         walk.discard(start)
-        walk.gap("setup", reason, site)
+        walk.gap("setup", reason, site).method = method

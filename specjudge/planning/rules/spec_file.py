@@ -20,6 +20,7 @@ from specjudge.specs.annotations import Annotated, Annotations, may_hold_annotat
 from specjudge.specs.discovery import is_for_another_runner
 from specjudge.specs.globs import covers
 from specjudge.specs.playwright_config import PlaywrightConfig
+from specjudge.specs.projects import PlaywrightProjects
 from specjudge.specs.syntax import FUNCTIONS, Node, SourceFile, unescape
 
 _DECLARES = re.compile(r"(\w*[tT]est|it|describe)(\.(describe|only|skip|fixme|fail|serial|parallel))*")
@@ -39,10 +40,13 @@ class AsWritten:
 @dataclass
 class Project:
     playwright: PlaywrightConfig
+    playwright_projects: PlaywrightProjects
     planned: list[Planned] = field(default_factory=list)
     unannotated: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     as_written: dict[str, AsWritten] = field(default_factory=dict)  # by the check's id
+    # The Playwright config's, by the check's id. They may be secret, so they are no part of a stored check.
+    headers: dict[str, dict[str, str]] = field(default_factory=dict)
 
 
 class SpecFile:
@@ -77,6 +81,9 @@ class SpecFile:
             return
         if not is_wanted and not annotations.has(names.SCENARIO):
             self.project.unannotated.append(self.path)
+            if annotations.has(names.POLICY) and not self.problems:
+                fix = f"Put `// {names.SCENARIO}: DEFAULT`, or the account state that it assumes, at the top."
+                self.problems.append((1, f"the file has policies but no scenario, so it can't be judged. {fix}"))
             return
         misspelt = {line for line, _ in annotations.problems}
         try:
@@ -108,12 +115,17 @@ class SpecFile:
         suites = test.suite.outermost_first()
         titles = [suite.title for suite in suites]
         serial = next((index for index, suite in enumerate(suites) if suite.is_serial), None)
-        skip_reason = names.LIVE_SKIP if said.get(names.LIVE_SKIP) == "true" else compiled.skip_reason
+        page = said.get(names.PAGE) or posixpath.basename(self.path).split(".")[0]
+        words = [*(word for suite in suites for word in suite.grep_words), *test.grep_words]
+        site_url = self.config.page(page).base_url or self.config.base_url or ""
+        placed = self.project.playwright_projects.place(self.path, words, site_url, self.config.site_headers)
+        skip_reason = compiled.skip_reason or placed.skip_reason
+        skip_reason = names.LIVE_SKIP if said.get(names.LIVE_SKIP) == "true" else skip_reason
         texts = [part for source in compiled.plan.sources for part in (source.file, source.text)]
         effective = json.dumps([said, fixtures, skip_reason], sort_keys=True)
         check = Check(
             id=identity,
-            page=said.get(names.PAGE) or posixpath.basename(self.path).split(".")[0],
+            page=page,
             scenario=said.get(names.SCENARIO, ""),
             title=test.title,
             suite=tuple(title for title in titles if title is not None),
@@ -129,7 +141,9 @@ class SpecFile:
         )
         starts_line = not site.file.data[: site.start].rpartition(b"\n")[2].strip()
         annotate_at = site.line if starts_line and site.holder.type == "expression_statement" else None
-        self.project.planned.append(Planned(check=check, plan=compiled.plan))
+        plan = compiled.plan.model_copy(update={"no_writes": placed.no_writes})
+        self.project.planned.append(Planned(check=check, plan=plan))
+        self.project.headers[identity] = placed.headers
         written = AsWritten(names.SCENARIO in said, names.POLICY in said, annotate_at, compiled.remarks)
         self.project.as_written[identity] = written
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from specjudge.planning.rules import assertions, bindings, classes, loops, modules, operators, unread
 from specjudge.planning.rules.drafts import head_of
 from specjudge.planning.rules.extents import Extent, Leave
-from specjudge.planning.rules.inference import is_number, truth
+from specjudge.planning.rules.inference import is_number, is_unknowable, truth
 from specjudge.planning.rules.values import UNDEFINED, Assertion, Function, Obj, Scope, Unknown, Value
 from specjudge.specs.syntax import MalformedError, Node
 
@@ -134,7 +134,7 @@ def _switch(walk: Walk, node: Node, scope: Scope) -> Leave | None:
 
 
 def _try(walk: Walk, node: Node, scope: Scope) -> Leave | None:
-    before = [extent.optional for extent in walk.extents]
+    before, start = [extent.optional for extent in walk.extents], len(walk.drafts)
     finalizer = node.get("finalizer")
     swallows = finalizer is not None and any(one.type == "return_statement" for one in finalizer["body"].children)
     handler = node.get("handler")
@@ -157,7 +157,9 @@ def _try(walk: Walk, node: Node, scope: Scope) -> Leave | None:
         after = [extent.optional for extent in walk.extents]
         for extent, optional in zip(walk.extents, before, strict=True):
             extent.optional = optional
+        end = len(walk.drafts)
         leave = walk.execute(finalizer["body"], scope) or leave
+        walk.mark_cleanup(start, end)
         for extent, optional in zip(walk.extents, after, strict=True):
             extent.optional |= optional
     return leave
@@ -186,13 +188,15 @@ def _jump(walk: Walk, node: Node, scope: Scope) -> Leave | None:
 
 def _leave(walk: Walk, kinds: tuple[str, ...]) -> Extent | None:
     """The extent that a jump ends. If the jump may not happen, the rest of that extent may not run."""
-    doubted = False
+    doubted, condition = False, None
     for extent in reversed(walk.extents):
         if extent.kind in kinds:
             if doubted:
                 walk.doubt(extent)
+                extent.condition = condition or extent.condition
             return extent
         doubted |= extent.doubted_from is not None
+        condition = extent.condition if is_unknowable(extent.condition) else condition
     return None
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from specjudge.domain.plan import Nature
+from specjudge.domain.plan import Loop, Nature
 from specjudge.domain.vocabulary import as_text
 from specjudge.planning.rules import loops
 from specjudge.planning.rules.drafts import Draft
@@ -42,6 +42,7 @@ def call(walk: Walk, callee: Value, it: Call) -> Unknown:
         result = gap(walk, it, "act", f"{it.name or 'this'} can't be read, and may drive the page", "page")
     else:
         result = gap(walk, it, "value", f"{it.name or 'this'} can't be read", origin)
+        result.unknowable = True
         if it.node.holder.type == "await_expression":
             was_for_its_effect(result)
     result.has_code |= isinstance(callee, Array) and callee.has_code
@@ -67,15 +68,23 @@ def gap(walk: Walk, it: Call, nature: Nature, reason: str, origin: Origin = "val
     return result
 
 
+def untyped(walk: Walk, it: Call, reason: str) -> Unknown:
+    """A call of Playwright's own that can't be put into the vocabulary."""
+    result = gap(walk, it, "act", reason, "page")
+    if result.call and it.name.startswith("waitFor"):
+        result.call.effect = "looks"
+    return result
+
+
 def callbacks_in(args: list[Value]) -> list[Function]:
     plain = [value for value in args if not (isinstance(value, Obj) and value.cls)]
     return list(dict.fromkeys(value for value in within(plain, 2) if isinstance(value, Function)))
 
 
-def descend(walk: Walk, callback: Function, site: Node, first: Value) -> Value:
+def descend(walk: Walk, callback: Function, site: Node, first: Value, loop: Loop | None = None) -> Value:
     args = [first, *(Unknown("argument", explained=True) for _ in range(3))]
     reason = "whether this callback runs can't be worked out from the source"
-    return walk.maybe(site, reason, lambda: walk.invoke(callback, args, site), repeats=True)
+    return walk.maybe(site, reason, lambda: walk.invoke(callback, args, site), repeats=True, loop=loop)
 
 
 def was_for_its_effect(result: Value) -> None:

@@ -69,7 +69,10 @@ class Scope(Store):
 
 
 class Unknown(Store):
-    __slots__ = ("call", "callbacks", "element", "explained", "has_code", "label", "longest", "named", "origin", "path")
+    __slots__ = (
+        "call", "callbacks", "counts", "element", "explained", "has_code", "label", "longest", "named", "origin",
+        "path", "unknowable",
+    )  # fmt: skip
 
     def __init__(self, label: str, origin: Origin = "value", *, path: str = "", explained: bool = False) -> None:
         self.fields = {}
@@ -79,6 +82,8 @@ class Unknown(Store):
         self.path = path  # the dotted name of a global or of a package's export, such as `crypto.randomUUID`
         self.explained = explained  # a gap already says where it came from
         self.named = False
+        self.unknowable = bool(path)  # it comes from the environment or a package, so the page can't tell it either
+        self.counts: Loc | None = None  # the elements that it has one entry for, or is the number of
         self.has_code = False  # it may be one of the project's functions or page objects, and so hide assertions
         self.call: Draft | None = None  # the gap of the unread call that returned it
         self.callbacks: Sequence[Function] = ()  # those that the call was given
@@ -89,7 +94,8 @@ class Unknown(Store):
         if key not in self.fields:
             path = self.path and f"{self.path}.{key}"
             inner = self.fields[key] = Unknown(f"{self.label}.{key}", self.origin, path=path, explained=self.explained)
-            inner.has_code = self.has_code
+            inner.has_code, inner.unknowable = self.has_code, self.unknowable
+            inner.counts = self.counts if key == "length" else None
         return self.fields[key]
 
 
@@ -163,6 +169,7 @@ class Capture:
     label: str
     reading: Reading
     lost: bool = False  # its step is no part of the plan
+    counts: Loc | None = None  # the elements that it has one text for, or is the number of
     named: bool = False
 
 
@@ -211,9 +218,9 @@ class Loc:
 class Handle:
     """One of Playwright's other objects."""
 
-    kind: Literal["context", "browser", "keyboard", "mouse", "clock", "request", "info", "route", "dialog"]
+    kind: Literal["context", "browser", "keyboard", "mouse", "clock", "request", "info", "dialog"]
     page: Page | None = None
-    calls: list[tuple[str, list[Value]]] = field(default_factory=list)  # what a route or dialog was told
+    calls: list[tuple[str, list[Value]]] = field(default_factory=list)  # what a dialog was told
 
 
 @dataclass(eq=False, slots=True)
@@ -280,6 +287,7 @@ class Call:
 
 
 BASE_URL = Unknown("baseURL", path="baseURL")
+ENVIRONMENT = Unknown("process.env", path="process.env")
 SPREAD = "..."  # the `path` of an Unknown that stands for a spread list of unknown length
 
 

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
-from specjudge.domain.plan import Nature, Phase
+from specjudge.domain.plan import LeftOut, Loop, Nature, Phase
 from specjudge.domain.vocabulary import Action
 from specjudge.planning.rules import calls, expressions, functions, statements
 from specjudge.planning.rules.drafts import Draft, Names, Remark, RemarkKind, head_of
 from specjudge.planning.rules.extents import Extent, Leave, TooComplexError
-from specjudge.planning.rules.inference import either
+from specjudge.planning.rules.inference import either, is_unknowable
 from specjudge.planning.rules.values import (
     ITEMS,
     OPEN,
@@ -47,6 +47,8 @@ class Walk:
         self.drafts: list[Draft] = []
         self.names = Names()
         self.remarks: list[Remark] = []
+        self.left_out: list[LeftOut] = []
+        self.cleanups: list[tuple[list[Draft], list[Draft]]] = []  # what each cleans up after, and its own drafts
         self.reached: dict[Node, None] = {}  # a set that keeps its order
         self.extents: list[Extent] = []
         self.journal: list[tuple[Store, str, Value]] = []  # each write, with the value that it replaced
@@ -122,6 +124,10 @@ class Walk:
         for extent in self.extents:
             draft.optional |= extent.optional
             draft.repeats |= extent.repeats
+        if draft.repeats:
+            draft.loop = self._loop()
+        if draft.optional and draft.may_write:
+            self._end_writes_if_unknowable()
         if draft.kind != "gap":
             draft.variables = used
             if names.unexplained:
@@ -130,6 +136,29 @@ class Walk:
                 self.gap("value", "this depends on something that can't be worked out from the source", draft.node)
         self.drafts.append(draft)
         return draft
+
+    def _loop(self) -> Loop | None:
+        if not (loops := [extent for extent in self.extents if extent.loop]):
+            return None
+        inside = self.extents[self.extents.index(loops[0]) + 1 :]
+        update = {"in_every_round": not any(extent.optional for extent in inside)}
+        return (loops[0].loop or Loop()).model_copy(update=update | ({"is_countable": False} if loops[1:] else {}))
+
+    def _end_writes_if_unknowable(self) -> None:
+        """The agent decides a branch by the page, which says nothing of `process.env.ALLOW_WRITES`."""
+        extent = next((one for one in self.extents if one.optional and is_unknowable(one.condition)), None)
+        if extent and not any(draft.kind == "gap" and draft.nature == "skip" for draft in self.drafts):
+            reason = "whether the test goes on here depends on its environment"
+            self.drafts.append(
+                Draft("gap", extent.node, self.phase, source=head_of(extent.node), nature="skip", reason=reason)
+            )
+
+    def mark_cleanup(self, covered: int, start: int) -> None:
+        """The drafts from `start` on are run however those from `covered` on went."""
+        self.cleanups.append((self.drafts[covered:start], self.drafts[start:]))
+
+    def leave_out(self, node: Node, reason: str) -> None:
+        self.left_out.append(LeftOut(file=node.file.path, line=node.line, reason=reason))
 
     def has_clause(self, start: int) -> bool:
         return any(draft.kind == "clause" for draft in self.drafts[start:])
@@ -178,7 +207,7 @@ class Walk:
     def pop(self) -> None:
         extent = self.extents.pop()
         if extent.doubted_from is not None:
-            self._forget(extent.doubted_from)
+            self._forget(extent.doubted_from, extent.condition)
 
     def doubt(self, extent: Extent) -> None:
         """The rest of this extent may not run."""
@@ -193,9 +222,9 @@ class Walk:
             before.setdefault((store, key), old)
         return before
 
-    def _forget(self, start: int) -> None:
+    def _forget(self, start: int, condition: Value) -> None:
         for (store, key), old in self._values_before(start).items():
-            merged = either(key, UNDEFINED if old is _ABSENT else old, store.fields[key])
+            merged = either(key, UNDEFINED if old is _ABSENT else old, store.fields[key], condition=condition)
             if merged is not old:
                 self.write(store, key, None if key == ITEMS else merged)
             if old is _ABSENT and isinstance(store, Obj):
@@ -213,11 +242,13 @@ class Walk:
         if if_used and self.drafts and self.drafts[-1] is head:
             self.drafts.pop()
 
-    def maybe(self, node: Node, reason: str, run: Callable[[], T], *, repeats: bool = False) -> T:
+    def maybe(
+        self, node: Node, reason: str, run: Callable[[], T], *, repeats: bool = False, loop: Loop | None = None
+    ) -> T:
         """Part of an expression that may not run."""
         if repeats:
             return self.repeatedly(
-                lambda: Extent("block", node, optional=True, repeats=True), reason, run, if_used=True
+                lambda: Extent("block", node, optional=True, repeats=True, loop=loop), reason, run, if_used=True
             )
         with self.uncertain(Extent("block", node, optional=True), reason, if_used=True):
             return run()
