@@ -5,10 +5,10 @@ import pytest
 from click.testing import CliRunner
 
 from specjudge.cli.adopt import init, lint
+from specjudge.compiler import read_project
 from specjudge.config import load
 from specjudge.domain.errors import UsageError
-from specjudge.planning.rules import read_project
-from tests.rules.writing import IMPORT, write
+from tests.compiler.writing import IMPORT, write
 
 SEE = "await expect(page.getByText('Hi')).toBeVisible();"
 SAVE = "await page.getByLabel('Name').fill('x');\nawait page.getByRole('button', { name: 'Save' }).click();"

@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
+from specjudge.compiler import read_project
 from specjudge.config import Config
 from specjudge.planning.prepare import prepare
-from specjudge.planning.rules import read_project
 from specjudge.planning.selection import select
 from specjudge.planning.weakening import compare
 from tests.support.project import Project, check, spec

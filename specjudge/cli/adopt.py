@@ -34,8 +34,8 @@ def init(**flags: Any) -> None:
 def _write_config(config_path: Path | None, base_url: str | None, *, readonly: bool) -> None:
     from pydantic import ValidationError
 
+    from specjudge.compiler import read_project
     from specjudge.config import FILE_NAME, Config, find_upward
-    from specjudge.planning.rules import read_project
     from specjudge.planning.suggest import first_config
 
     file = config_path or Path(FILE_NAME)
@@ -75,7 +75,7 @@ def _write_config(config_path: Path | None, base_url: str | None, *, readonly: b
 
 
 def _print_patch(flags: Flags) -> None:
-    from specjudge.planning.rules import read_project
+    from specjudge.compiler import read_project
     from specjudge.planning.suggest import suggest
 
     config = load_config(flags)
@@ -96,8 +96,8 @@ def _print_patch(flags: Flags) -> None:
 @json_option
 def lint(**flags: Any) -> None:
     """Find tests that prove nothing, or would mislead the judge."""
+    from specjudge.compiler import read_project
     from specjudge.planning.lint import find_flaws
-    from specjudge.planning.rules import read_project
 
     config = load_config(flags)
     if ref := flags["against"]:

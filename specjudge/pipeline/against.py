@@ -6,12 +6,12 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from specjudge.compiler import read_project
 from specjudge.config import FILE_NAME, Config, load
 from specjudge.domain.errors import UsageError
 from specjudge.domain.plan import Planned
 from specjudge.planning.lint import Finding, find_flaws
 from specjudge.planning.prepare import prepare
-from specjudge.planning.rules import read_project
 from specjudge.planning.selection import select
 from specjudge.planning.weakening import compare
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from specjudge.compiler import read_project
 from specjudge.config import Config
 from specjudge.domain.errors import UsageError
 from specjudge.domain.events import Emit, Notice
@@ -13,7 +14,6 @@ from specjudge.domain.text import first_few
 from specjudge.domain.verdict import Problem
 from specjudge.domain.vocabulary import PLACEHOLDER, texts
 from specjudge.planning.prepare import prepare
-from specjudge.planning.rules import read_project
 from specjudge.planning.selection import on_pages, select, shard
 from specjudge.redaction import Redactor
 from specjudge.specs.playwright_config import PlaywrightConfig

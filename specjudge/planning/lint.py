@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Literal, get_args
 
+from specjudge.compiler import NO_PAGE, Project, Remark
 from specjudge.domain.check import Policy
 from specjudge.domain.plan import Clause, Gap, Item, Plan, Planned, Step
 from specjudge.domain.record import Record
 from specjudge.domain.vocabulary import Locator, texts
-from specjudge.planning.rules import NO_PAGE, Project, Remark
 
 ErrorRule = Literal[
     "no-assertion", "conditional-assertions", "literal-assertions", "missing-await",

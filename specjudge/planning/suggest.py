@@ -9,11 +9,11 @@ from pathlib import Path
 
 import tomlkit
 
+from specjudge.compiler import Project
 from specjudge.config import Config
 from specjudge.domain.check import Policy
 from specjudge.domain.grouping import grouped
 from specjudge.domain.plan import Gap, Plan, Step
-from specjudge.planning.rules import Project
 from specjudge.specs.annotations import POLICY, SCENARIO
 from specjudge.specs.playwright_config import PlaywrightConfig
 

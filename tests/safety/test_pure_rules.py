@@ -10,6 +10,7 @@ from urllib.parse import quote, quote_plus
 import pytest
 
 from specjudge.browser.requests import Request
+from specjudge.compiler import read_project
 from specjudge.config import Config
 from specjudge.domain.check import Check, Policy
 from specjudge.domain.plan import Clause, Gap, Plan, Planned, Step
@@ -21,7 +22,6 @@ from specjudge.judging.floors import decide
 from specjudge.judging.risk import risk_of
 from specjudge.judging.values import as_number
 from specjudge.planning.prepare import prepare
-from specjudge.planning.rules import read_project
 from specjudge.redaction import Redactor
 from tests.support.project import Project, check, spec
 

@@ -1,7 +1,7 @@
 import pytest
 
 from specjudge.domain.errors import UsageError
-from tests.rules.writing import IMPORT, read
+from tests.compiler.writing import IMPORT, read
 
 TEST = "test('t', async ({ page }) => { await page.reload(); });\n"
 HEADER = f"// @qa-scenario: ACTIVE\n{IMPORT}"

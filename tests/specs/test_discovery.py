@@ -4,7 +4,7 @@ from specjudge.domain.errors import UsageError
 from specjudge.domain.vocabulary import Pattern
 from specjudge.specs.globs import covers
 from specjudge.specs.playwright_config import PlaywrightConfig, read_playwright_config
-from tests.rules.writing import IMPORT, READONLY, read, write
+from tests.compiler.writing import IMPORT, READONLY, read, write
 
 SPEC = f"{IMPORT}test('t', async ({{ page }}) => {{ await page.reload(); }});"
 

@@ -3,7 +3,7 @@
 import pytest
 
 from specjudge.domain.errors import UsageError
-from tests.rules.writing import IMPORT, READONLY, read
+from tests.compiler.writing import IMPORT, READONLY, read
 
 BODY = "async ({ page }) => { await page.goto('/'); }"
 SPEC = f"""{IMPORT}

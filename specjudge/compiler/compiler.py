@@ -1,0 +1,172 @@
+"""One declaration to one plan: fixtures, hooks and body in the order that Playwright runs them."""
+
+from dataclasses import dataclass
+
+from specjudge.compiler import declarations, unread
+from specjudge.compiler.declarations import Declaration, Registered
+from specjudge.compiler.drafts import Remark, finish, finished_cleanups, head_of, shorten
+from specjudge.compiler.extents import Extent, TooComplexError
+from specjudge.compiler.fixtures import Fixtures
+from specjudge.compiler.modules import Modules
+from specjudge.compiler.statements import TYPES_ONLY
+from specjudge.compiler.values import ENVIRONMENT, Array, Call, Function, Handle, Unknown, Value
+from specjudge.compiler.walk import Walk
+from specjudge.domain.check import Use
+from specjudge.domain.plan import Excerpt, Plan
+from specjudge.specs.playwright_config import PlaywrightConfig
+from specjudge.specs.syntax import FUNCTIONS, MalformedError, Node
+
+NO_PAGE = "the test uses no page (API only)"
+
+
+@dataclass
+class Compiled:
+    plan: Plan
+    use: Use
+    skip_reason: str
+    remarks: list[Remark]
+
+
+def compile_test(test: Declaration, modules: Modules, playwright: PlaywrightConfig, own: tuple[str, ...]) -> Compiled:
+    """`own` holds URLs on the site's own hosts."""
+    walk = Walk(modules, test=test.sites[-1])
+    walk.own_urls = own
+    walk.names.is_serial = any(suite.is_serial for suite in test.suite.outermost_first())
+    walk.phase = "before"
+    walk.reach(test.sites[-1], test.node, *test.sources)
+    fixtures = Fixtures(walk, test, playwright)
+    try:
+        _Run(walk, test, fixtures).all()
+    except (TooComplexError, MalformedError, RecursionError) as error:
+        walk.extents = []
+        reason = str(error) if isinstance(error, TooComplexError) else "the code is malformed or nested too deeply"
+        unread.hidden(walk, test.node, f"the rest of the test is not read: {reason}")
+        modules.notes[f"{test.node.where}: this test is not read to its end: {reason}."] = None
+    finally:
+        walk.undo()
+    sources = _outermost(list(walk.reached))
+    for broken in _unparsed(test, sources)[:3]:
+        walk.phase = "before"
+        unread.hidden(walk, broken, "this part of the file can't be parsed")
+        walk.drafts.insert(0, walk.drafts.pop(-2))
+        walk.drafts[-1].phase = "body"
+    used = {name for draft in walk.drafts for name in draft.variables}
+    plan = Plan(
+        items=finish(walk.drafts),
+        variables={name: variable for name, variable in walk.names.variables.items() if name in used},
+        sources=tuple(Excerpt(file=node.file.path, line=node.line, text=node.text) for node in sources),
+        cleanups=finished_cleanups(walk.cleanups),
+        left_out=tuple(dict.fromkeys(walk.left_out)),
+        mocked=walk.mocked,
+    )
+    skips = [suite.skip_reason for suite in test.suite.outermost_first()] + [test.skip_reason, walk.skip_reason]
+    works_outside = any(gap.nature == "setup" and gap.phase == "body" for gap in plan.gaps)
+    if not any(draft.uses_page for draft in walk.drafts) and (works_outside or not fixtures.has_browser):
+        skips.append(NO_PAGE)
+    return Compiled(plan, fixtures.use, next(filter(None, skips), ""), list(dict.fromkeys(walk.remarks)))
+
+
+class _Run:
+    def __init__(self, walk: Walk, test: Declaration, fixtures: Fixtures) -> None:
+        self.walk = walk
+        self.test = test
+        self.fixtures = fixtures
+
+    def all(self) -> None:
+        walk, test = self.walk, self.test
+        if test.condition:
+            reason = "whether and with which values this test is declared can't be worked out from the source"
+            walk.gap("skip", reason, test.condition, head_of(test.condition))
+        for entry in test.registered("effect"):
+            walk.reach(entry.node)
+            walk.gap("setup", "this runs when the file is loaded", entry.node)
+        hooks = [entry.value for entry in test.registered(*declarations.HOOKS)]
+        wrapped = test.body.callbacks if isinstance(test.body, Unknown) else ()
+        self.fixtures.around([*hooks, test.body, *wrapped], self._with_hooks)
+
+    def _with_hooks(self) -> None:
+        walk, test = self.walk, self.test
+        walk.phase, first = "before", len(walk.drafts)
+        for entry in test.registered(*declarations.SKIPS):
+            self._modifier(entry)
+        self._shared_hooks("beforeAll")
+        for entry in test.registered("beforeEach"):
+            self._hook(entry)
+        walk.phase = "body"
+        self._call(test.body, test.node)
+        walk.phase = "after"
+        for suite in reversed(test.suite.outermost_first()):
+            for entry in suite.registered:
+                if entry.kind == "afterEach":
+                    start = len(walk.drafts)
+                    self._hook(entry)
+                    walk.mark_cleanup(first, start)
+        self._shared_hooks("afterAll")
+
+    def _call(self, function: Value, site: Node) -> None:
+        walk = self.walk
+        if isinstance(function, Function):
+            result = walk.invoke(function, [self.fixtures.arguments(function), Handle("info")], site)
+            unread.was_for_its_effect(result)
+            return
+        walk.gap("act", "this function can't be read", site)
+        for callback in function.callbacks if isinstance(function, Unknown) else ():
+            self._call(callback, site)
+        if walk.phase == "body":
+            walk.unread_clause(site)
+
+    def _hook(self, entry: Registered) -> None:
+        walk = self.walk
+        walk.reach(entry.node, *entry.sources)
+        if entry.condition is None:
+            self._call(entry.value, entry.node)
+            return
+        reason = "whether this hook is registered can't be worked out from the source"
+        with walk.uncertain(Extent("block", entry.condition, optional=True, condition=ENVIRONMENT), reason):
+            self._call(entry.value, entry.node)
+
+    def _shared_hooks(self, kind: str) -> None:
+        """They run once for many tests, so they are no part of one. They are walked for the variables they set."""
+        walk, start = self.walk, len(self.walk.drafts)
+        entries = list(self.test.registered(kind))
+        walk.in_shared_hook = True
+        for entry in entries:
+            self._hook(entry)
+        walk.in_shared_hook, walk.tab = False, 0
+        if entries and (kind == "beforeAll" or len(walk.drafts) > start):
+            walk.discard(start)
+            walk.gap("setup", f"{kind} is not carried out", entries[0].node, shorten(entries[0].node.text))
+
+    def _modifier(self, entry: Registered) -> None:
+        walk = self.walk
+        walk.reach(entry.node, *entry.sources)
+        condition, why = (entry.value.items or ()) if isinstance(entry.value, Array) else (True, None)
+        if isinstance(condition, Function):
+            condition = walk.invoke(condition, [self.fixtures.arguments(condition), Handle("info")], entry.node)
+        doubted = Unknown("condition") if entry.condition else condition
+        declarations.modify(walk, entry.kind, Call(entry.node, entry.kind, [doubted, why]))
+
+
+def _outermost(reached: list[Node]) -> list[Node]:
+    """The test, then the rest in the order reached, without what lies inside another or around the test."""
+    own = reached[0]
+    nodes = [own, *(node for node in reached if not node.contains(own))]
+    kept = set(nodes)
+    return [node for node in nodes if kept.isdisjoint(node.ancestors())]
+
+
+def _unparsed(test: Declaration, sources: list[Node]) -> list[Node]:
+    """A syntax error may have swallowed any code near it, unless a type or an unused function encloses it."""
+
+    def is_harmless(error: Node) -> bool:
+        if any(source.contains(error) for source in sources):
+            return False
+        for node in (error, *error.ancestors()):
+            if node.type in TYPES_ONLY or node.text.startswith(("export type ", "import type ")):
+                return node.parent is not None
+            if node.type in FUNCTIONS and node is not error:
+                return not node.contains(test.sites[-1])
+        return False
+
+    files = dict.fromkeys(source.file for source in sources)
+    return [error for file in files for error in file.errors if not is_harmless(error)]

@@ -1,0 +1,193 @@
+"""One spec file to its checks: its tests, their annotations and their ids."""
+
+import json
+import posixpath
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from specjudge.compiler.compiler import compile_test
+from specjudge.compiler.declarations import Collector, Declaration
+from specjudge.compiler.drafts import Remark
+from specjudge.compiler.modules import Modules
+from specjudge.compiler.values import TestApi, Unknown
+from specjudge.config import Config, read_text
+from specjudge.domain.check import Check, Policy
+from specjudge.domain.plan import Planned
+from specjudge.domain.record import digest
+from specjudge.specs import annotations as names
+from specjudge.specs.annotations import Annotated, Annotations, may_hold_annotations
+from specjudge.specs.discovery import is_for_another_runner
+from specjudge.specs.globs import covers
+from specjudge.specs.playwright_config import PlaywrightConfig
+from specjudge.specs.projects import PlaywrightProjects
+from specjudge.specs.syntax import FUNCTIONS, Node, SourceFile, unescape
+
+_DECLARES = re.compile(r"(\w*[tT]est|it|describe)(\.(describe|only|skip|fixme|fail|serial|parallel))*")
+_TEST_LINE = re.compile(rb"""^[ \t]*(?:test|it)(?:\.only)?\(\s*(["'`])(.*?)\1""", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class AsWritten:
+    """What `init` and `lint` need to know of a check besides its plan."""
+
+    has_scenario: bool
+    has_policy: bool
+    annotate_at: int | None  # the line above which its policy would stand, if it starts one
+    remarks: list[Remark]
+
+
+@dataclass
+class Project:
+    playwright: PlaywrightConfig
+    playwright_projects: PlaywrightProjects
+    planned: list[Planned] = field(default_factory=list)
+    unannotated: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    as_written: dict[str, AsWritten] = field(default_factory=dict)  # by the check's id
+    # The Playwright config's, by the check's id. They may be secret, so they are no part of a stored check.
+    headers: dict[str, dict[str, str]] = field(default_factory=dict)
+
+
+class SpecFile:
+    def __init__(self, path: str, config: Config, project: Project, modules: Modules, *, lenient: bool) -> None:
+        self.path = path
+        self.config = config
+        self.project = project
+        self.modules = modules
+        self.lenient = lenient
+        self.problems: list[tuple[int, str]] = []
+        self.said = self._defaults()
+
+    def _defaults(self) -> dict[str, str]:
+        """What the config says of this file, as annotations. A later block wins over an earlier one."""
+        said: dict[str, str] = {}
+        for block in self.config.defaults:
+            if covers(block.files, self.path):
+                always_run = None if block.always_run is None else str(block.always_run).lower()
+                values = (block.scenario, block.policy, block.page, always_run)
+                keys = (names.SCENARIO, names.POLICY, names.PAGE, names.ALWAYS_RUN)
+                said |= {key: str(value) for key, value in zip(keys, values, strict=True) if value}
+        pages = [name for name, page in self.config.pages.items() if any(covers(p, self.path) for p in page.specs)]
+        return said | ({names.PAGE: pages[0]} if pages else {})
+
+    def read(self) -> None:
+        text = read_text(self.config.root / self.path)
+        is_wanted = self.lenient or names.SCENARIO in self.said
+        file = SourceFile(self.path, text if is_wanted or may_hold_annotations(text) else "")
+        annotations = Annotations(file, self.modules.sources)
+        self.problems = annotations.problems
+        if not annotations.found and is_for_another_runner(text):
+            return
+        if not is_wanted and not annotations.has(names.SCENARIO):
+            self.project.unannotated.append(self.path)
+            if annotations.has(names.POLICY) and not self.problems:
+                fix = f"Put `// {names.SCENARIO}: DEFAULT`, or the account state that it assumes, at the top."
+                self.problems.append((1, f"the file has policies but no scenario, so it can't be judged. {fix}"))
+            return
+        misspelt = {line for line, _ in annotations.problems}
+        try:
+            collector = self.modules.run(file, is_spec=True).collector
+            tests = sorted([*collector.tests, *_swallowed(collector)], key=lambda test: test.sites[-1].line)
+            annotations.place(lambda call: call in collector.sites or _looks_declared(call), _header_end(collector))
+            self.said |= annotations.of_file.values
+            if not tests:
+                self.project.notes.append(f"{self.path}:1: no test was found in this file.")
+            for test, identity in zip(tests, _identities(self.path, tests), strict=True):
+                self._add(test, identity, annotations, misspelt)
+        finally:
+            self.modules.release(file)
+
+    def _add(self, test: Declaration, identity: str, annotations: Annotations, misspelt: set[int]) -> None:
+        said, fixtures = dict(self.said), dict(annotations.of_file.fixtures)
+        for site in test.sites:
+            nearer = annotations.of_call.get(site, Annotated())
+            said |= nearer.values
+            fixtures |= nearer.fixtures
+        site = test.sites[-1]
+        is_reported = any(outer.line - 1 in misspelt for outer in test.sites)
+        if names.POLICY not in said and not self.lenient and not is_reported:
+            fix = f"Put `// {names.POLICY}: readonly`, or another policy, above it or above its describe."
+            self.problems.append((site.line, f"the test has no policy. {fix}"))
+        playwright = self.project.playwright
+        urls = (self.config.base_url, playwright.base_url, *(page.base_url for page in self.config.pages.values()))
+        compiled = compile_test(test, self.modules, playwright, (*filter(None, urls), *self.config.allowed_origins))
+        suites = test.suite.outermost_first()
+        titles = [suite.title for suite in suites]
+        serial = next((index for index, suite in enumerate(suites) if suite.is_serial), None)
+        page = said.get(names.PAGE) or posixpath.basename(self.path).split(".")[0]
+        words = [*(word for suite in suites for word in suite.grep_words), *test.grep_words]
+        site_url = self.config.page(page).base_url or self.config.base_url or ""
+        placed = self.project.playwright_projects.place(self.path, words, site_url, self.config.site_headers)
+        skip_reason = compiled.skip_reason or placed.skip_reason
+        skip_reason = names.LIVE_SKIP if said.get(names.LIVE_SKIP) == "true" else skip_reason
+        texts = [part for source in compiled.plan.sources for part in (source.file, source.text)]
+        effective = json.dumps([said, fixtures, skip_reason], sort_keys=True)
+        check = Check(
+            id=identity,
+            page=page,
+            scenario=said.get(names.SCENARIO, ""),
+            title=test.title,
+            suite=tuple(title for title in titles if title is not None),
+            file=self.path,
+            line=site.line,
+            policy=Policy(said.get(names.POLICY, Policy.SKIP)),
+            skip_reason=skip_reason,
+            always_run=said.get(names.ALWAYS_RUN) == "true",
+            fixtures=fixtures,
+            serial="" if serial is None else " › ".join([self.path, *filter(None, titles[: serial + 1])]),
+            use=compiled.use,
+            source_hash=digest(test.title, effective, compiled.use.model_dump_json(), *texts),
+        )
+        starts_line = not site.file.data[: site.start].rpartition(b"\n")[2].strip()
+        annotate_at = site.line if starts_line and site.holder.type == "expression_statement" else None
+        plan = compiled.plan.model_copy(update={"no_writes": placed.no_writes})
+        self.project.planned.append(Planned(check=check, plan=plan))
+        self.project.headers[identity] = placed.headers
+        written = AsWritten(names.SCENARIO in said, names.POLICY in said, annotate_at, compiled.remarks)
+        self.project.as_written[identity] = written
+
+
+def _header_end(collector: Collector) -> int:
+    """Where the first top-level statement that declares a test starts."""
+    starts = [site.start for site in collector.sites]
+    root = collector.file.root
+    first = min(starts, default=root.end)
+    return next((node.start for node in root.children if node.start <= first < node.end), len(collector.file.data))
+
+
+def _looks_declared(call: Node) -> bool:
+    """A declaration in code that never runs may keep its annotations."""
+    arguments = call["arguments"].children
+    is_named = _DECLARES.fullmatch(call["function"].text) is not None
+    return is_named and len(arguments) > 1 and arguments[-1].type in FUNCTIONS
+
+
+def _swallowed(collector: Collector) -> list[Declaration]:
+    """Tests that a syntax error hides from the walk. They are listed all the same, with nothing but a gap."""
+    file, found = collector.file, []
+    lines = {site.line for site in collector.sites}
+    for match in _TEST_LINE.finditer(file.data) if file.errors else ():
+        start = match.end() - len(match[0].lstrip())
+        node = file.at(start)
+        if node is not None and node.line not in lines and node.start == start:
+            calls = (outer for outer in node.ancestors() if outer.type == "call_expression")
+            node = next((call for call in calls if call.start == start), node)
+            title = unescape(match[2].decode(errors="replace"))
+            found.append(Declaration(title, collector.root, TestApi(), Unknown(title), node, (node,)))
+            collector.sites.add(node)
+    return found
+
+
+def _identities(path: str, tests: list[Declaration]) -> list[str]:
+    """Tests with one title are told apart by their text, so that swapping them changes nothing."""
+    titled = [(*(suite.title or "" for suite in test.suite.outermost_first()), test.title) for test in tests]
+    repeated = Counter(titled)
+    seen: Counter[str] = Counter()
+    identities = []
+    for test, titles in zip(tests, titled, strict=True):
+        key = digest(path, *titles, test.sites[-1].text if repeated[titles] > 1 else "")
+        seen[key] += 1
+        slug = "-".join(re.findall("[a-z0-9]+", test.title.lower()))[:40].strip("-") or "test"
+        identities.append(f"{slug}-{digest(key, str(seen[key]))[:10]}")
+    return identities
