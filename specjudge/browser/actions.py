@@ -12,14 +12,10 @@ from specjudge.browser.errors import Missed, Unsupported
 from specjudge.browser.locators import native
 from specjudge.browser.readings import describe_state, extracted, read
 from specjudge.browser.visit import CALM_SECONDS, GRACE_SECONDS, Visit
-from specjudge.domain.vocabulary import Action, Locator
+from specjudge.domain.actions import ACTIONS
+from specjudge.domain.vocabulary import Action, Locator, snake_case
 
 _CONTROL = script("control")
-_ON_ELEMENT = {
-    "click": "click", "dblclick": "dblclick", "fill": "fill", "clear": "clear", "type": "press_sequentially",
-    "press": "press", "check": "check", "uncheck": "uncheck", "hover": "hover", "focus": "focus", "blur": "blur",
-    "scroll": "scroll_into_view_if_needed",
-}  # fmt: skip
 _LONGEST_WAIT_SECONDS = 30
 
 
@@ -128,7 +124,7 @@ async def _on_element(visit: Visit, action: Action, values: list[Any], options: 
         case "wait_for":
             await live.wait_for(state=values[0] if values else "visible", **options)
         case _:
-            await getattr(live, _ON_ELEMENT[action.kind])(*map(str, values), **options)
+            await getattr(live, snake_case(ACTIONS[action.kind].methods[0]))(*map(str, values), **options)
 
 
 def _declared(visit: Visit, wanted: list[Any]) -> list[Path]:

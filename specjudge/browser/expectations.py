@@ -16,7 +16,7 @@ from specjudge.browser.locators import native
 from specjudge.browser.navigation import site_url
 from specjudge.browser.readings import describe_state
 from specjudge.browser.visit import CALM_SECONDS, Visit
-from specjudge.domain.vocabulary import Expectation, show
+from specjudge.domain.vocabulary import Expectation, show, snake_case
 
 _UNSEEN = script("unseen")
 _ERROR_PAGE = re.compile(
@@ -54,7 +54,7 @@ async def measure(visit: Visit, expectation: Expectation) -> Measure:
     arguments = [value for value in (expectation.argument or None, expected) if value is not None]
     if expectation.matcher == "toHaveAttribute" and expected is None:
         arguments.append(re.compile("^"))  # any value
-    name = ("not_" if expectation.negated else "") + re.sub(r"([A-Z]+)", r"_\1", expectation.matcher).lower()
+    name = ("not_" if expectation.negated else "") + snake_case(expectation.matcher)
     if not (method := getattr(expect(live) if live else expect(visit.page), name, None)):
         raise Unsupported(f"{expectation.matcher} needs {'the page' if live else 'an element'}.")
 

@@ -23,34 +23,13 @@ from specjudge.compiler.values import (
     Unknown,
     Value,
 )
-from specjudge.domain.vocabulary import Action, ActionKind, Reading, Text
+from specjudge.domain.actions import ACTIONS
+from specjudge.domain.vocabulary import Action, Reading, Text
 
 if TYPE_CHECKING:
     from specjudge.compiler.walk import Walk
 
-_POINTER = ("timeout", "force", "position")
-_CLICK = (*_POINTER, "button", "delay", "modifiers")
-# The action, whether a value comes before the options, and the options that it takes.
-_ACTIONS: dict[str, tuple[ActionKind, bool, tuple[str, ...]]] = {
-    "click": ("click", False, (*_CLICK, "clickCount")),
-    "dblclick": ("dblclick", False, _CLICK),
-    "hover": ("hover", False, (*_POINTER, "modifiers")),
-    "check": ("check", False, _POINTER),
-    "uncheck": ("uncheck", False, _POINTER),
-    "setChecked": ("check", True, _POINTER),
-    "fill": ("fill", True, ("timeout", "force")),
-    "clear": ("clear", False, ("timeout", "force")),
-    "type": ("type", True, ("timeout", "delay")),
-    "pressSequentially": ("type", True, ("timeout", "delay")),
-    "press": ("press", True, ("timeout", "delay")),
-    "selectOption": ("select", True, ("timeout", "force")),
-    "setInputFiles": ("upload", True, ("timeout",)),
-    "dragTo": ("drag", True, ("timeout", "force", "sourcePosition", "targetPosition")),
-    "focus": ("focus", False, ("timeout",)),
-    "blur": ("blur", False, ("timeout",)),
-    "scrollIntoViewIfNeeded": ("scroll", False, ("timeout",)),
-    "waitFor": ("wait_for", False, ("timeout", "state")),
-}
+_KINDS = {method: kind for kind, row in ACTIONS.items() for method in row.methods} | {"setChecked": "check"}
 _READINGS: dict[str, Reading] = {
     "count": "count", "textContent": "text", "innerText": "inner_text", "allTextContents": "texts",
     "inputValue": "value", "getAttribute": "attribute", "isVisible": "visible", "isHidden": "visible",
@@ -59,7 +38,7 @@ _READINGS: dict[str, Reading] = {
 _LOOKS = frozenset({"all", "allInnerTexts", "boundingBox", "innerHTML", "isEditable", "ariaSnapshot"})
 _HANDLES = frozenset({"elementHandle", "elementHandles", "$", "$$"})
 SCRIPTS = frozenset({"evaluate", "evaluateAll", "evaluateHandle", "$eval", "$$eval", "waitForFunction"})
-METHODS = frozenset({*_ACTIONS, *_READINGS, *_LOOKS, *SCRIPTS})
+METHODS = frozenset({*_KINDS, *_READINGS, *_LOOKS, *SCRIPTS})
 
 
 def perform(walk: Walk, locator: Loc, it: Call) -> Value:
@@ -78,7 +57,7 @@ def perform(walk: Walk, locator: Loc, it: Call) -> Value:
         enter(walk, locator.page, it)
         if it.name in _READINGS:
             return _read(walk, locator, it)
-        if it.name not in _ACTIONS:
+        if it.name not in _KINDS:
             raise UntypedError(f"the rules don't know {it.name}")
         take(walk, _action(walk, locator, it), it)
     except UntypedError as error:
@@ -119,7 +98,8 @@ def script(walk: Walk, it: Call) -> Unknown:
 
 
 def _action(walk: Walk, locator: Loc, it: Call) -> Action:
-    kind, takes_value, allowed = _ACTIONS[it.name]
+    kind = _KINDS[it.name]
+    takes_value, allowed = ACTIONS[kind].takes_value or it.name == "setChecked", ("timeout", *ACTIONS[kind].options)
     given = it.arg(0)
     chosen = options.checked(it.arg(int(takes_value)), allowed)
     names = walk.names

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
 from specjudge.compiler import locators, options, seeding, unread
 from specjudge.compiler.drafts import Draft, Names, shorten
@@ -31,20 +31,15 @@ from specjudge.compiler.values import (
     Value,
     within,
 )
-from specjudge.domain.vocabulary import Captured, ElementMatcher, Expectation, Expected, ValueMatcher
+from specjudge.domain.matchers import MATCHERS
+from specjudge.domain.vocabulary import Captured, Expectation, Expected
 from specjudge.specs.syntax import Node
 
 if TYPE_CHECKING:
     from specjudge.compiler.walk import Walk
 
-_OF_ELEMENTS = frozenset(get_args(ElementMatcher))
-_OF_VALUES = frozenset(get_args(ValueMatcher))
-_STATE_OPTIONS = {
-    "toBeVisible": "visible", "toBeAttached": "attached", "toBeEnabled": "enabled", "toBeEditable": "editable",
-    "toBeChecked": "checked", "toBeInViewport": "ratio",
-}  # fmt: skip
-_IGNORES_CASE = re.compile("toHaveText|toContainText|toHaveAttribute|toHaveAccessible.*|toHaveURL")
-_TAKES_LISTS = ("toHaveText", "toContainText", "toHaveValues", "toHaveClass", "toContainClass")
+_OF_ELEMENTS = frozenset(name for name, row in MATCHERS.items() if row.subject == "element")
+_OF_VALUES = frozenset(name for name, row in MATCHERS.items() if row.subject == "value")
 _OF_NODE = {
     "assert": "toBeTruthy", "ok": "toBeTruthy", "strict": "toBeTruthy", "strictEqual": "toBe", "match": "toMatch",
     "deepStrictEqual": "toEqual", "notStrictEqual": "not toBe", "doesNotMatch": "not toMatch",
@@ -117,7 +112,7 @@ def _add_clause(walk: Walk, assertion: Assertion, it: Call) -> None:
     subject = assertion.subject
     if _asks_whether_it_worked(subject, it) and _belongs_to_setup(walk, subject, it.node):
         return
-    is_of_page = it.name in _OF_ELEMENTS or it.name in ("toHaveURL", "toHaveTitle")
+    is_of_page = it.name in MATCHERS and it.name not in _OF_VALUES
     if is_of_page or it.name == "toHaveScreenshot":
         walk.needs_await(it.node)
     if isinstance(own_matcher := assertion.api.custom.get(it.name), Function):
@@ -138,13 +133,11 @@ def _add_clause(walk: Walk, assertion: Assertion, it: Call) -> None:
 def _of_page(walk: Walk, assertion: Assertion, it: Call) -> Expectation:
     subject, name, names = assertion.subject, it.name, walk.names
     rest = list(it.args)
-    argument = rest.pop(0) if name in ("toHaveAttribute", "toHaveCSS") and rest else ""
-    is_bare = name.startswith("toBe") or (name == "toHaveAttribute" and (not rest or isinstance(rest[0], Obj)))
+    row = MATCHERS[name]
+    argument = rest.pop(0) if row.takes_name and rest else ""
+    is_bare = row.expects == "nothing" or (name == "toHaveAttribute" and (not rest or isinstance(rest[0], Obj)))
     wanted = UNDEFINED if is_bare or not rest else rest.pop(0)
-    allowed = ["timeout", _STATE_OPTIONS.get(name, "timeout")]
-    allowed += ["ignoreCase"] if _IGNORES_CASE.fullmatch(name) else []
-    allowed += ["useInnerText"] if name.endswith("Text") else []
-    chosen = _timeout(assertion) | options.checked(rest[0] if rest else UNDEFINED, allowed)
+    chosen = _timeout(assertion) | options.checked(rest[0] if rest else UNDEFINED, ("timeout", *row.options))
     if name == "toBeVisible" and chosen.pop("visible", True) is False:
         name = "toBeHidden"
     if not isinstance(argument, str):
@@ -173,11 +166,12 @@ def _timeout(assertion: Assertion) -> dict[str, Value]:
 
 
 def _expected_of_page(names: Names, matcher: str, wanted: Value) -> Expected:
-    if matcher == "toHaveCount":
+    expects = MATCHERS[matcher].expects
+    if expects == "number":
         return _number(names, wanted)
-    if matcher in _TAKES_LISTS and isinstance(wanted, Capture) and wanted.reading == "texts" and not wanted.lost:
+    if expects == "texts" and isinstance(wanted, Capture) and wanted.reading == "texts" and not wanted.lost:
         return Captured(name=names.of(wanted))
-    if matcher in _TAKES_LISTS and isinstance(wanted, Array):
+    if expects == "texts" and isinstance(wanted, Array):
         return _texts(names, wanted)
     if is_text(wanted) or isinstance(wanted, Regex):
         return names.text(wanted, url=matcher == "toHaveURL")

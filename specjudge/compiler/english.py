@@ -1,5 +1,7 @@
 """Typed items in plain English."""
 
+from specjudge.domain.actions import ACTIONS
+from specjudge.domain.matchers import MATCHERS
 from specjudge.domain.vocabulary import Action, Expectation, Locator, Part, placeholder, show
 
 _ROLES = {"textbox": "field", "searchbox": "search field", "columnheader": "column header", "listitem": "list item",
@@ -8,33 +10,7 @@ _ELEMENTS = {
     "text": "text {}", "label": "{} field", "placeholder": "field with placeholder {}", "alt": "{} image",
     "title": "element titled {}", "testid": "{} element", "css": "{} element",
 }  # fmt: skip
-_ACTIONS = {
-    "goto": "open {value}", "reload": "reload the page", "back": "go back", "forward": "go forward",
-    "dblclick": "double-click {it}", "fill": "fill {it} with {value}", "type": "type {value} into {it}",
-    "press": "press {value} in {it}", "select": "select {value} in {it}", "upload": "upload {value} to {it}",
-    "drag": "drag {it} to {target}", "hover": "hover over {it}", "blur": "leave {it}", "scroll": "scroll to {it}",
-    "insert": "insert {value} at the cursor",
-    "wait": "wait {bare} ms", "wait_for": "wait until {it} is {bare}", "wait_load": "wait for the page ({bare})",
-    "wait_url": "wait until the URL matches {value}", "await_watched": "wait for that {name}",
-}  # fmt: skip
-_STATES = {
-    "toBeVisible": "visible", "toBeHidden": "hidden", "toBeAttached": "in the page", "toBeEnabled": "enabled",
-    "toBeDisabled": "disabled", "toBeEditable": "editable", "toBeChecked": "checked", "toBeEmpty": "empty",
-    "toBeFocused": "focused", "toBeInViewport": "in the viewport", "toBeTruthy": "truthy", "toBe": "",
-    "toBeGreaterThan": "more than", "toBeGreaterThanOrEqual": "at least", "toBeLessThan": "less than",
-    "toBeLessThanOrEqual": "at most",
-}  # fmt: skip
-_VERBS = {
-    "toContainText": ("contains", "contain"), "toContain": ("contains", "contain"), "toMatch": ("matches", "match"),
-    "toMatchAriaSnapshot": ("matches the outline", "match the outline"),
-}  # fmt: skip
-_PROPERTIES = {
-    "toHaveText": "the text", "toHaveValue": "the value", "toHaveValues": "the values", "toHaveCount": "a count of",
-    "toHaveAttribute": "the attribute", "toHaveClass": "the classes", "toContainClass": "the class",
-    "toHaveCSS": "the style", "toHaveId": "the id", "toHaveRole": "the role", "toHaveAccessibleName": "the name",
-    "toHaveAccessibleDescription": "the description", "toHaveAccessibleErrorMessage": "the error message",
-    "toHaveURL": "the URL", "toHaveTitle": "the title", "toHaveLength": "a length of",
-}  # fmt: skip
+_THIRD_PERSON = {"be": "is", "have": "has", "contain": "contains", "match": "matches"}
 
 
 def is_seen_in_browser(expectation: Expectation) -> bool:
@@ -90,8 +66,8 @@ def of_action(action: Action) -> str:
             return f"listen for a {first}{f' at {rest}' if rest else ''}"
         case "dialogs":
             return f"{first} {'the next dialog' if action.options.get('once') else 'dialogs'} {rest}".strip()
-        case "switch_tab":
-            return "switch to the new tab" if first == -1 else f"switch to the tab at index {first}"
+        case "switch_tab" if first == -1:
+            return "switch to the new tab"
         case "select" if "index" in action.options:
             return f"select the option at index {first} in {it}"
         case "abort":
@@ -102,7 +78,7 @@ def of_action(action: Action) -> str:
             return f"let requests{f' to {_quoted(first)}' if first else ''} through again"
         case "viewport":
             return f"resize the window to {first} by {rest}"
-    return _ACTIONS.get(action.kind, f"{action.kind} {{it}}").format(
+    return ACTIONS[action.kind].wording.format(
         it=it,
         value=", ".join(map(_quoted, action.values)),
         bare=first,
@@ -115,13 +91,10 @@ def of_expectation(expectation: Expectation) -> str:
     """Empty where the source says it better."""
     if not is_seen_in_browser(expectation) or any(value is False for value in expectation.options.values()):
         return ""
-    matcher, negated = expectation.matcher, expectation.negated
     it = placeholder(expectation.subject) if expectation.subject else "the page"
-    if matcher in _STATES:
-        verb = f"{'is not' if negated else 'is'} {_STATES[matcher]}".strip()
-    else:
-        third_person, plain = _VERBS.get(matcher) or (f"has {_PROPERTIES[matcher]}", f"have {_PROPERTIES[matcher]}")
-        verb = f"does not {plain}" if negated else third_person
+    plain, _, rest = MATCHERS[expectation.matcher].wording.partition(" ")
+    denial = "is not" if plain == "be" else f"does not {plain}"
+    verb = f"{denial if expectation.negated else _THIRD_PERSON[plain]} {rest}".strip()
     expected = "" if expectation.expected is None else _quoted(expectation.expected)
     words = [of_locator(expectation.locator) if expectation.locator else it, verb, expectation.argument, expected]
     return " ".join(filter(None, words))

@@ -8,9 +8,13 @@ generated, captured from the page, or that the rules could not work out (see `Pl
 
 import json
 import re
-from collections.abc import Callable
-from typing import Any, Literal, TypeVar, get_args
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Literal, TypeVar
 
+from pydantic import AfterValidator
+
+from specjudge.domain.actions import ACTIONS
+from specjudge.domain.matchers import MATCHERS
 from specjudge.domain.record import Record
 
 PLACEHOLDER = re.compile(r"⟦([^⟦⟧]+)⟧")
@@ -93,40 +97,22 @@ Reading = Literal[
     "left", "top", "right", "bottom", "width", "height", "css", "url", "title", "status", "storage",
 ]  # fmt: skip
 
-ActionKind = Literal[
-    "goto", "reload", "back", "forward",
-    "click", "dblclick", "fill", "clear", "type", "insert", "press", "check", "uncheck", "select", "upload", "drag",
-    "mouse_down", "mouse_up", "mouse_move", "hover", "focus", "blur", "scroll",
-    "wait", "wait_for", "wait_load", "wait_url", "watch", "await_watched",
-    "viewport", "dialogs", "switch_tab", "capture", "abort", "unroute",
-]  # fmt: skip
 
-INTERACTIONS = frozenset[ActionKind]({
-    "click", "dblclick", "fill", "clear", "type", "insert", "press", "check", "uncheck", "select", "upload", "drag",
-    "mouse_down", "mouse_up",
-})  # fmt: skip
+def _one_of(table: Mapping[str, object]) -> AfterValidator:
+    def known(name: str) -> str:
+        if name not in table:
+            raise ValueError(f"{name} is not known")
+        return name
+
+    return AfterValidator(known)
+
+
+ActionKind = Annotated[str, _one_of(ACTIONS)]
+Matcher = Annotated[str, _one_of(MATCHERS)]
 
 
 class Action(Record):
-    """Something done in the browser. What `values` holds depends on the kind.
-
-    goto: the URL as the spec has it.                 fill, type, press: the text or key; without a locator,
-    select: option values or labels.                      `type` and `press` go to the keyboard.
-    upload: file paths as the spec has them.          drag: nothing; `target` is where to drop.
-    wait: milliseconds.                               wait_for, wait_load: the state.
-    wait_url: a glob or Pattern.                      viewport: width, height.
-    insert: text for the focused element, with no key events.
-    mouse_move: pixels right and down from the element's middle.
-    dialogs: "accept" or "dismiss", then any prompt text; option `once`.
-    switch_tab: the tab's index, -1 for the newest (waits for one to open).
-    watch: "response", "request" or "download", then for the first two a glob or Pattern for the URL; options
-        `method`, `status`, `ok`. Starts listening under `name`; `await_watched` waits for that name.
-    capture: a Reading, then any argument, such as the attribute's name. Keeps the value under `name`; with the
-        option `extract`, a Pattern, only its first group.
-    abort: a glob or Pattern for the URLs whose requests fail from now on; options `methods`, `times`, `error_code`,
-        and `context` for every tab.
-    unroute: the glob or Pattern of the aborts that end, or nothing for all; option `context`.
-    """
+    """Something done in the browser. `actions.py` says what `values` and `options` hold for each kind."""
 
     kind: ActionKind
     locator: Locator | None = None
@@ -137,31 +123,20 @@ class Action(Record):
 
     @property
     def interacts(self) -> bool:
-        return self.kind in INTERACTIONS
+        return ACTIONS[self.kind].effect == "interacts"
 
     @property
     def navigates(self) -> bool:
-        return self.kind in ("goto", "reload", "back", "forward")
+        return ACTIONS[self.kind].effect == "navigates"
+
+    @property
+    def only_waits(self) -> bool:
+        return ACTIONS[self.kind].effect == "waits"
 
     def __str__(self) -> str:
         words = [self.kind.replace("_", " "), str(self.locator or ""), _arguments(list(self.values), self.options)]
         words += [f"to {self.target}" if self.target else "", f"as {placeholder(self.name)}" if self.name else ""]
         return " ".join(filter(None, words))
-
-
-ElementMatcher = Literal[
-    "toBeVisible", "toBeHidden", "toBeAttached", "toBeEnabled", "toBeDisabled", "toBeEditable", "toBeChecked",
-    "toBeEmpty", "toBeFocused", "toBeInViewport", "toHaveText", "toContainText", "toHaveValue", "toHaveValues",
-    "toHaveCount", "toHaveAttribute", "toHaveClass", "toContainClass", "toHaveCSS", "toHaveId", "toHaveRole",
-    "toHaveAccessibleName", "toHaveAccessibleDescription", "toHaveAccessibleErrorMessage", "toMatchAriaSnapshot",
-]  # fmt: skip
-PageMatcher = Literal["toHaveURL", "toHaveTitle"]
-# `toEqual` and `toStrictEqual` are `toBe`; `toBeFalsy` is a negated `toBeTruthy`.
-ValueMatcher = Literal[
-    "toBe", "toContain", "toMatch", "toBeTruthy", "toHaveLength",
-    "toBeGreaterThan", "toBeGreaterThanOrEqual", "toBeLessThan", "toBeLessThanOrEqual",
-]  # fmt: skip
-Matcher = ElementMatcher | PageMatcher | ValueMatcher
 
 
 class Captured(Record):
@@ -198,11 +173,11 @@ class Expectation(Record):
 
     @property
     def is_about_value(self) -> bool:
-        return self.matcher in get_args(ValueMatcher)
+        return MATCHERS[self.matcher].subject == "value"
 
     @property
     def is_about_page(self) -> bool:
-        return self.matcher in get_args(PageMatcher)
+        return MATCHERS[self.matcher].subject == "page"
 
     @property
     def lacks_subject(self) -> bool:
@@ -298,6 +273,11 @@ def as_text(value: object) -> str:
 def literal_pattern(text: str) -> str:
     """The source of a JavaScript regular expression that matches just this text."""
     return re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", text)
+
+
+def snake_case(name: str) -> str:
+    """A name of Playwright's JavaScript API as Playwright for Python has it."""
+    return re.sub(r"([A-Z]+)", r"_\1", name).lower()
 
 
 def plain_words(text: str) -> str:

@@ -1,9 +1,18 @@
 """The inputs of the judging agent's tools. Their docstrings are what the model reads."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from specjudge.agents.task import Arguments
-from specjudge.domain.vocabulary import Matcher, Reading
+from specjudge.domain.actions import ACTIONS
+from specjudge.domain.matchers import MATCHERS
+from specjudge.domain.vocabulary import Reading
+
+if TYPE_CHECKING:
+    AgentAction = str
+    Matcher = str
+else:  # as literals, so that the tools' schemas list them
+    AgentAction = Literal[tuple(kind for kind, row in ACTIONS.items() if row.agent != "no")]
+    Matcher = Literal[tuple(MATCHERS)]
 
 
 class Look(Arguments):
@@ -47,10 +56,7 @@ class Act(Arguments):
     """Do one thing in the browser, to carry out the gap or the stuck step that the plan is at. Call next when
     that item is complete."""
 
-    action: Literal[
-        "click", "dblclick", "fill", "type", "press", "check", "uncheck", "select", "hover", "focus", "drag",
-        "mouse_move", "mouse_down", "mouse_up", "scroll", "goto", "reload", "back", "wait", "switch_tab", "viewport",
-    ]  # fmt: skip
+    action: AgentAction
     element: str = ""
     """A ref or a handle. Without it, type and press go to the focused element, and scroll moves the page."""
     value: str = ""

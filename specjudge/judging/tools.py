@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Awaitable, Callable
-from typing import Any, get_args
+from typing import Any
 
 from specjudge.agents.task import Refusal, Reply, Tool, quoted
 from specjudge.browser import capture
 from specjudge.browser.errors import Missed
+from specjudge.domain.actions import ACTIONS
+from specjudge.domain.matchers import MATCHERS
 from specjudge.domain.plan import Clause
 from specjudge.domain.recording import Move
 from specjudge.domain.vocabulary import (
@@ -16,10 +18,8 @@ from specjudge.domain.vocabulary import (
     Expectation,
     Locator,
     Options,
-    PageMatcher,
     Part,
     Pattern,
-    ValueMatcher,
     lacks_element,
 )
 from specjudge.judging import tool_inputs as inputs
@@ -31,11 +31,7 @@ from specjudge.planning.wording import may_be_judged
 
 _MOST_CALLS_SHOWN = 60
 _MOST_PICTURES = 15
-_NEEDS_ELEMENT = ("click", "dblclick", "fill", "check", "uncheck", "select", "hover", "focus", "drag", "mouse_move")
 _UNDER_POINTER = Locator(parts=(Part(kind="css", value=":hover"), Part(kind="nth", value=-1)))
-_NEEDS_VALUE = ("type", "press", "select", "goto", "drag")
-_NUMBERS = {"wait": "1000", "scroll": "600", "switch_tab": "-1", "viewport": "1280,720", "mouse_move": "0,0"}
-_TAKES_VALUE = re.compile(r"toHave(?!Attribute)|toContain|toMatch|toBe$|toBe(?:Greater|Less)")
 
 
 class Toolbox:
@@ -127,17 +123,18 @@ class Toolbox:
         return Reply([quoted("console", "\n".join(errors) or "none")])
 
     async def _act(self, call: inputs.Act) -> None:
-        kind, value = call.action, call.value
-        if (kind in _NEEDS_ELEMENT and not call.element) or (kind in _NEEDS_VALUE and not value):
-            raise Refusal(f"{kind} needs {'a value' if call.element or kind not in _NEEDS_ELEMENT else 'an element'}.")
-        is_on_page = kind in ("goto", "reload", "back", "wait", "switch_tab", "viewport")
-        locator = None if is_on_page else await self._element(call.element)
+        kind, value, row = call.action, call.value, ACTIONS[call.action]
+        if row.agent == "element" and not call.element:
+            raise Refusal(f"{kind} needs an element.")
+        if row.takes_value and kind != "fill" and not value:
+            raise Refusal(f"{kind} needs a value.")
+        locator = None if row.agent == "page" else await self._element(call.element)
         locator = _UNDER_POINTER if kind in ("mouse_down", "mouse_up") else locator
-        values: tuple[Any, ...] = (value,) if kind in ("fill", "type", "press", "select", "goto") else ()
-        if kind in _NUMBERS and not (kind == "scroll" and locator):
-            values = tuple(map(int, re.findall(r"-?\d{1,6}", value or _NUMBERS[kind])))
-            if len(values) != _NUMBERS[kind].count(",") + 1:
-                raise Refusal(f"{kind} needs a value such as {_NUMBERS[kind]}.")
+        values: tuple[Any, ...] = (value,) if row.takes_value and kind != "drag" else ()
+        if row.numbers and not (kind == "scroll" and locator):
+            values = tuple(map(int, re.findall(r"-?\d{1,6}", value or row.numbers)))
+            if len(values) != row.numbers.count(",") + 1:
+                raise Refusal(f"{kind} needs a value such as {row.numbers}.")
         target = await self._element(value) if kind == "drag" else None
         await self._guide.act(Action(kind=kind, locator=locator, values=values, target=target))
 
@@ -228,17 +225,15 @@ def _named(values: dict[str, str]) -> dict[str, str]:
 def _offered(call: inputs.Expect, element: Locator | None) -> Expectation | None:
     if not (matcher := call.matcher):
         return None
-    is_on_element = matcher not in (*get_args(PageMatcher), *get_args(ValueMatcher))
+    row = MATCHERS[matcher]
+    is_on_element = row.subject == "element"
     if is_on_element and not element:
         raise Refusal(f"{matcher} needs an element.")
-    expected: Any = call.value
-    if _TAKES_VALUE.match(matcher) and expected is None:
+    expected: Any = None if row.expects == "nothing" else call.value
+    if row.expects != "nothing" and matcher != "toHaveAttribute" and expected is None:
         raise Refusal(f"{matcher} needs a value.")
-    if matcher in ("toHaveAttribute", "toHaveCSS"):
-        if not call.argument:
-            raise Refusal(f"{matcher} needs an argument.")
-    elif not _TAKES_VALUE.match(matcher):
-        expected = None
+    if row.takes_name and not call.argument:
+        raise Refusal(f"{matcher} needs an argument.")
     if expected is not None:
         whole = PLACEHOLDER.fullmatch(expected)
         expected = (
@@ -247,7 +242,7 @@ def _offered(call: inputs.Expect, element: Locator | None) -> Expectation | None
     return Expectation(
         matcher=matcher,
         locator=element if is_on_element else None,
-        argument=call.argument if matcher in ("toHaveAttribute", "toHaveCSS") else "",
+        argument=call.argument if row.takes_name else "",
         expected=expected,
         negated=call.negated,
     )
