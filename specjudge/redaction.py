@@ -4,7 +4,7 @@ import base64
 import html
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from itertools import takewhile
 from typing import Any, TypeVar
@@ -36,12 +36,13 @@ _SHAPES = re.compile(
     r"|\b(?:sk-ant-|gh[pousr]_|github_pat_|xox[abprs]-|sk_(?:live|test)_)[\w-]{16,}"
     r"|(?<=://)[^/\s:@\"]{1,100}:[^/\s@\"]{1,200}(?=@)"
 )
+_NAMING_FIELDS, _VALUE_FIELDS = ("key", "name", "k", "id"), ("value", "v")
 _SIGNS = ("eyJ", "Bearer ", "sk-ant-", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "xox", "sk_")
 # Fields of our records that hold no text from outside. A password such as "pass" must not change them.
 _OWN_FIELDS = {
     "id", "item", "clause", "page", "scenario", "file", "kind", "nature", "phase", "basis", "by", "owner", "matcher",
     "decided_by", "author", "outcome", "confidence", "evidence", "picture", "plan_key", "source_hash", "key", "run_id",
-    "stop", "through", "before", "after", "serial", "base_url", "flags",
+    "armed_at", "effect", "stop", "through", "before", "after", "serial", "base_url", "flags",
 }  # fmt: skip
 
 T = TypeVar("T")
@@ -137,7 +138,11 @@ class Redactor:
         for origin in state.get("origins", ()):
             for entry in origin.get("localStorage", ()):
                 self.learn_stored(entry["name"], entry["value"])
-            self._learn_fields(origin.get("indexedDB", []))
+            stores = (store for database in origin.get("indexedDB", ()) for store in database.get("stores", ()))
+            for record in (record for store in stores for record in store.get("records", ())):
+                if isinstance(value := record.get("value"), str):
+                    self.learn_stored(str(record.get("key", "")), value)
+                self._learn_fields(record)
 
     def learn_url(self, url: str) -> None:
         with suppress(ValueError):
@@ -154,20 +159,26 @@ class Redactor:
             with suppress(ValueError, RecursionError):
                 self._learn_fields(json.loads(body))
 
+    def learn_field(self, name: str, value: str) -> None:
+        """A named value in a page or in JSON."""
+        # A translation file says `"password": "Password"`, which is a label and no secret.
+        is_label = " " in value or re.fullmatch(r"[^\W\d_]{0,15}[:?]?", value)
+        if is_secret_name(name) and not is_label and is_credential("key", value):
+            self.learn(value)
+        else:
+            self.learn_body(value)
+
     def _learn_fields(self, value: Any, name: str = "") -> None:
         if isinstance(value, dict):
+            # In `{"key": "token", "value": "…"}`, a field beside the value names it.
+            beside = next((text for key in _NAMING_FIELDS if isinstance(text := value.get(key), str)), name)
             for key, item in value.items():
-                self._learn_fields(item, key)
+                self._learn_fields(item, beside if key in _VALUE_FIELDS else key)
         elif isinstance(value, list):
             for item in value:
                 self._learn_fields(item, name)
         elif isinstance(value, str):
-            # A translation file says `"password": "Password"`, which is a label and no secret.
-            is_label = " " in value or re.fullmatch(r"[^\W\d_]{0,15}[:?]?", value)
-            if is_secret_name(name) and not is_label and is_credential("key", value):
-                self.learn(value)
-            else:
-                self.learn_body(value)
+            self.learn_field(name, value)
 
     def found_in(self, text: str) -> list[str]:
         """The secrets that a text shows, as it spells them."""
@@ -198,18 +209,23 @@ class Redactor:
 
     def data(self, value: T) -> T:
         """A copy of a record, or of plain JSON data, with each text redacted."""
-        clean: Any = value
-        if type(value) is str:
-            clean = self.text(clean.encode(errors="replace").decode())  # a page can hold half a surrogate pair
-        elif isinstance(value, BaseModel):
-            clean = value.model_copy(
-                update={name: self.data(field) for name, field in value if name not in _OWN_FIELDS}
-            )
-        elif isinstance(value, dict):
-            clean = {name: self.data(item) for name, item in value.items()}
-        elif isinstance(value, list | tuple):
-            clean = type(value)(self.data(item) for item in value)
-        return clean  # type: ignore[no-any-return]
+        # A page can hold half a surrogate pair.
+        return with_texts_changed(value, lambda text: self.text(text.encode(errors="replace").decode()))
+
+
+def with_texts_changed(value: T, change: Callable[[str], str]) -> T:
+    """A copy of a record, or of plain JSON data, with `change` applied to each text that came from outside."""
+    copy: Any = value
+    if type(value) is str:
+        copy = change(copy)
+    elif isinstance(value, BaseModel):
+        fields = {name: with_texts_changed(field, change) for name, field in value if name not in _OWN_FIELDS}
+        copy = value.model_copy(update=fields)
+    elif isinstance(value, dict):
+        copy = {name: with_texts_changed(item, change) for name, item in value.items()}
+    elif isinstance(value, list | tuple):
+        copy = type(value)(with_texts_changed(item, change) for item in value)
+    return copy  # type: ignore[no-any-return]
 
 
 def _shaped(text: str) -> list[str]:

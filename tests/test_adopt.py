@@ -4,7 +4,8 @@ import subprocess
 import pytest
 from click.testing import CliRunner
 
-from specjudge.cli.adopt import init, lint
+from specjudge.cli.commands.init import init
+from specjudge.cli.commands.lint import lint
 from specjudge.compiler import read_project
 from specjudge.config import load
 from specjudge.domain.errors import UsageError

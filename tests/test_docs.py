@@ -14,7 +14,7 @@ from specjudge.config import Settings
 from tests.support.project import Project
 
 ROOT = Path(__file__).parent.parent
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
 COMMANDS = {name: specjudge.get_command(None, name) for name in specjudge.list_commands(None)}
 
 
@@ -33,14 +33,14 @@ def keys_of(model, prefix=""):
 
 
 def test_the_config_reference_has_every_key_with_its_default():
-    documented, keys = first_cells("config.md", until="## Guard rules"), dict(keys_of(Settings))
+    documented, keys = first_cells("reference/config.md", until="## Guard rules"), dict(keys_of(Settings))
     assert documented.keys() == keys.keys()
     plain = {key: value for key, value in keys.items() if value and isinstance(value, str | int | float)}
     assert {key: ast.literal_eval(documented[key].strip("`")) for key in plain} == plain
 
 
 def test_every_command_is_documented_and_has_an_example():
-    assert first_cells("commands.md", until="## Exit").keys() == COMMANDS.keys()
+    assert first_cells("reference/commands.md", until="## Exit").keys() == COMMANDS.keys()
     assert [name for name, command in COMMANDS.items() if f"specjudge {name}" not in (command.epilog or "")] == []
 
 
@@ -66,7 +66,7 @@ def test_flags_and_links_are_real(page):
 
 def test_troubleshooting_quotes_real_messages():
     source = "".join(path.read_text() for path in ROOT.glob("specjudge/**/*.py"))
-    assert [message for message in first_cells("troubleshooting.md") if message not in source] == []
+    assert [message for message in first_cells("guides/troubleshooting.md") if message not in source] == []
 
 
 def test_the_readmes_spec_gives_the_readmes_plan(tmp_path):

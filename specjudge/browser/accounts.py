@@ -12,8 +12,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from specjudge.browser.chromium import Chromium, quietly
-from specjudge.browser.fence import Fence
-from specjudge.browser.visit import Setting, Visit, open_visit
+from specjudge.browser.request_policy import RequestPolicy
+from specjudge.browser.session import Session, SessionOptions, open_session
 from specjudge.config import read_text
 from specjudge.domain.errors import UnusableError, UsageError
 from specjudge.domain.urls import origin
@@ -83,24 +83,28 @@ class Account:
         self._path = path
         self._is_stable = not state
         self._alone = asyncio.Lock()
-        # Each open visit: the session's values as last seen in it, and whether it still has this session.
-        self._open: dict[Visit, tuple[State, Callable[[Visit], bool]]] = {}
+        # Each open session: the session's values as last seen in it, and whether it still has this session.
+        self._open: dict[Session, tuple[State, Callable[[Session], bool]]] = {}
 
     @asynccontextmanager
-    async def visit(
-        self, chromium: Chromium, fence: Fence, setting: Setting, has_session: Callable[[Visit], bool]
-    ) -> AsyncIterator[Visit]:
+    async def session(
+        self,
+        chromium: Chromium,
+        request_policy: RequestPolicy,
+        setting: SessionOptions,
+        has_session: Callable[[Session], bool],
+    ) -> AsyncIterator[Session]:
         async with self._turn():
             await self.catch_up()
             state = deepcopy(self.state)
-            async with open_visit(chromium, fence, replace(setting, state=state)) as visit:
+            async with open_session(chromium, request_policy, replace(setting, state=state)) as session:
                 if state:
-                    self._open[visit] = (state, has_session)
+                    self._open[session] = (state, has_session)
                 try:
-                    yield visit
+                    yield session
                 finally:  # also when interrupted: a renewal that is lost takes the session with it
-                    await quietly(self._follow(visit), 5)
-                    self._open.pop(visit, None)
+                    await quietly(self._follow(session), 5)
+                    self._open.pop(session, None)
                     self._is_stable = not self.renewals
 
     @asynccontextmanager
@@ -115,21 +119,21 @@ class Account:
 
     async def catch_up(self) -> None:
         """A check that is still running may have renewed the session."""
-        for visit in list(self._open):
-            await quietly(self._follow(visit), 2)
+        for session in list(self._open):
+            await quietly(self._follow(session), 2)
 
-    async def _follow(self, visit: Visit) -> None:
-        if visit not in self._open or not self.state:
+    async def _follow(self, session: Session) -> None:
+        if session not in self._open or not self.state:
             return
-        seen, has_session = self._open[visit]
-        if not has_session(visit):
+        seen, has_session = self._open[session]
+        if not has_session(session):
             return
-        now = {(one["name"], one["domain"], one["path"]): one for one in await visit.context.cookies()}
+        now = {(one["name"], one["domain"], one["path"]): one for one in await session.context.cookies()}
         for mine, shared in zip(seen["cookies"], self.state["cookies"], strict=True):
             self._adopt(mine, shared, now.get((mine["name"], mine["domain"], mine["path"])))
         for place, saved in zip(seen["origins"], self.state["origins"], strict=True):
-            if origin(place["origin"]) == origin(visit.page.url) and place["localStorage"]:
-                stored = dict(await visit.page.evaluate("Object.entries(localStorage)"))
+            if origin(place["origin"]) == origin(session.page.url) and place["localStorage"]:
+                stored = dict(await session.page.evaluate("Object.entries(localStorage)"))
                 for mine, shared in zip(place["localStorage"], saved["localStorage"], strict=True):
                     self._adopt(mine, shared, {"value": stored[mine["name"]]} if mine["name"] in stored else None)
 

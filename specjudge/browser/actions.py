@@ -6,12 +6,12 @@ from typing import Any
 
 from playwright.async_api import Locator as Live
 
-from specjudge.browser import navigation
+from specjudge.browser import navigation, routes
 from specjudge.browser.chromium import script
 from specjudge.browser.errors import Missed, Unsupported
 from specjudge.browser.locators import native
 from specjudge.browser.readings import describe_state, extracted, read
-from specjudge.browser.visit import CALM_SECONDS, GRACE_SECONDS, Visit
+from specjudge.browser.session import CALM_SECONDS, GRACE_SECONDS, Session
 from specjudge.domain.actions import ACTIONS
 from specjudge.domain.vocabulary import Action, Locator, snake_case
 
@@ -23,102 +23,122 @@ class Undeclared(Unsupported):
     """An upload of a file that no `@qa-fixture` names."""
 
 
-async def perform(visit: Visit, action: Action) -> Any:
+async def perform(session: Session, action: Action) -> Any:
     """Gives the value that a `capture` read."""
     options, values = native(action.options), native(action.values)
     timeout = options.pop("timeout", None)
-    seconds = timeout / 1000 if timeout else visit.setting.action_seconds
-    page = visit.page
+    seconds = timeout / 1000 if timeout else session.setting.action_seconds
+    page = session.page
     match action.kind:
         case "goto" | "reload" | "back" | "forward":
-            await navigation.navigate(visit, action.kind, navigation.site_url(visit, str(values[0])) if values else "")
+            await navigation.navigate(
+                session, action.kind, navigation.site_url(session, str(values[0])) if values else ""
+            )
         case "wait":
             await asyncio.sleep(min(float(values[0]) / 1000, _LONGEST_WAIT_SECONDS))
         case "wait_load":
-            await navigation.wait_for_load(visit, values[0] if values else "load")
+            await navigation.wait_for_load(session, values[0] if values else "load")
         case "wait_url":
-            await navigation.wait_for_url(
-                visit, values[0], timeout / 1000 if timeout else visit.setting.navigation_seconds
-            )
+            await navigation.wait_for_url(session, action)
         case "watch":
-            navigation.watch(visit, action.name, values, options)
+            await navigation.watch(session, action.name, values, options)
         case "await_watched":
-            await navigation.await_watched(visit, action.name)
+            await navigation.await_watched(session, action.name)
+        case "abort":
+            await routes.abort(session, values[0], options)
+        case "unroute":
+            await routes.unroute(session, values, options)
         case "viewport":
-            await visit.attempt(page.set_viewport_size({"width": int(values[0]), "height": int(values[1])}), seconds)
+            await session.attempt(page.set_viewport_size({"width": int(values[0]), "height": int(values[1])}), seconds)
         case "dialogs":
             accepts = values[0] == "accept"
-            visit.dialog_answer = ("".join(values[1:]), bool(options.get("once"))) if accepts else None
+            session.dialog_answer = ("".join(values[1:]), bool(options.get("once"))) if accepts else None
         case "switch_tab":
-            await navigation.switch_tab(visit, int(values[0]), seconds)
+            await navigation.switch_tab(session, int(values[0]), seconds)
         case "capture":
-            await visit.traffic.quiet(visit.setting.expect_seconds, CALM_SECONDS)
-            value = await read(visit, action.locator, *map(str, values), seconds=seconds)
+            await session.traffic.quiet(session.setting.expect_seconds, CALM_SECONDS)
+            value = await read(session, action.locator, *map(str, values), seconds=seconds)
             if "extract" not in options:
                 return value
-            await visit.survey()  # a part of a secret would get past the redactor, so it goes first
-            return extracted(options["extract"], visit.redactor.text(str(value)))
+            await session.learn_secrets()  # a part of a secret would get past the redactor, so it goes first
+            return extracted(options["extract"], session.redactor.text(str(value)))
         case _:
-            await _operate(visit, action, values, options, seconds)
+            await _operate(session, action, values, options, seconds)
     return None
 
 
-async def control_at(visit: Visit, locator: Locator | None, seconds: float) -> dict[str, Any]:
+async def wait_for_element(session: Session, action: Action) -> None:
+    """Until the element that an action is aimed at is in the page."""
+    seconds = float(str(action.options.get("timeout") or 0)) / 1000 or session.setting.action_seconds
+    if action.locator:
+        live = session.live(action.locator)
+        try:
+            await session.attempt(live.wait_for(state="attached", timeout=seconds * 1000), seconds + GRACE_SECONDS)
+        except Missed as error:
+            raise Missed(await describe_state(session, live, otherwise=str(error))) from None
+
+
+async def control_at(session: Session, locator: Locator | None, seconds: float) -> dict[str, Any]:
     """What using an element, or the one with the focus, would set off. See scripts/control.js."""
     if locator:
-        asking = visit.live(locator).evaluate(_CONTROL, timeout=seconds * 1000)
-        return await visit.attempt(asking, seconds + GRACE_SECONDS)  # type: ignore[no-any-return]
-    for frame in reversed(visit.page.frames):
+        asking = session.live(locator).evaluate(_CONTROL, timeout=seconds * 1000)
+        return await session.attempt(asking, seconds + GRACE_SECONDS)  # type: ignore[no-any-return]
+    for frame in reversed(session.page.frames):
         focused = frame.locator(":focus:not(iframe)")
-        matches = await visit.attempt(focused.count(), seconds) if frame.url else 0
+        matches = await session.attempt(focused.count(), seconds) if frame.url else 0
         if matches:
-            return await visit.attempt(focused.last.evaluate(_CONTROL), seconds)  # type: ignore[no-any-return]
+            return await session.attempt(focused.last.evaluate(_CONTROL), seconds)  # type: ignore[no-any-return]
     return {"words": "", "url": "", "on_enter": "", "is_password": False}
 
 
-async def _operate(visit: Visit, action: Action, values: list[Any], options: dict[str, Any], seconds: float) -> None:
-    files = _declared(visit, values) if action.kind == "upload" else []
+async def _operate(
+    session: Session, action: Action, values: list[Any], options: dict[str, Any], seconds: float
+) -> None:
+    files = _declared(session, values) if action.kind == "upload" else []
     try:
         enters_text = action.kind in ("fill", "type", "insert")
-        if enters_text and (await control_at(visit, action.locator, seconds))["is_password"]:
-            visit.redactor.learn_password(str(values[0]))
-        if action.interacts:
-            visit.fence.interacting = True
+        if enters_text and (await control_at(session, action.locator, seconds))["is_password"]:
+            session.has_typed_password = True
+            session.redactor.learn_password(str(values[0]))
         if action.kind != "wait_for":
-            visit.traffic.note_step()
+            session.traffic.note_step()
         if action.locator:
-            work = _on_element(visit, action, files or values, options | {"timeout": seconds * 1000})
+            work = _on_element(session, action, files or values, options | {"timeout": seconds * 1000})
         elif action.kind == "scroll":
-            work = visit.page.mouse.wheel(0, int(values[0]))
+            work = session.page.mouse.wheel(0, int(values[0]))
         else:
-            work = getattr(visit.page.keyboard, action.kind.replace("insert", "insert_text"))(str(values[0]), **options)
-        await visit.attempt(work, seconds + GRACE_SECONDS)
+            work = getattr(session.page.keyboard, action.kind.replace("insert", "insert_text"))(
+                str(values[0]), **options
+            )
+        await session.attempt(work, seconds + GRACE_SECONDS)
     except Missed as error:
         if not action.locator or not str(error).startswith("Timeout"):
             raise
-        raise Missed(await describe_state(visit, visit.live(action.locator), otherwise="covered or moving")) from None
+        raise Missed(
+            await describe_state(session, session.live(action.locator), otherwise="covered or moving")
+        ) from None
 
 
-async def _on_element(visit: Visit, action: Action, values: list[Any], options: dict[str, Any]) -> None:
+async def _on_element(session: Session, action: Action, values: list[Any], options: dict[str, Any]) -> None:
     assert action.locator
-    live = visit.live(action.locator)
+    live = session.live(action.locator)
     match action.kind:
         case "select" if "index" in options or "label" in options or "value" in options:
             await live.select_option(**options)
         case "select":
             await live.select_option([str(value) for value in values], **options)
         case "upload":
-            await _upload(visit, live, values, options["timeout"])
+            await _upload(session, live, values, options["timeout"])
         case "drag":
             assert action.target
-            await live.drag_to(visit.live(action.target), **options)
+            await live.drag_to(session.live(action.target), **options)
         case "mouse_down" | "mouse_up":
-            await getattr(visit.page.mouse, action.kind.removeprefix("mouse_"))()
+            await getattr(session.page.mouse, action.kind.removeprefix("mouse_"))()
         case "mouse_move":
             if not (box := await live.bounding_box(**options)):
                 raise Missed("hidden")
             right, down = values or (0, 0)
-            await visit.page.mouse.move(
+            await session.page.mouse.move(
                 box["x"] + box["width"] / 2 + right, box["y"] + box["height"] / 2 + down, steps=20
             )
         case "wait_for":
@@ -127,8 +147,8 @@ async def _on_element(visit: Visit, action: Action, values: list[Any], options: 
             await getattr(live, snake_case(ACTIONS[action.kind].methods[0]))(*map(str, values), **options)
 
 
-def _declared(visit: Visit, wanted: list[Any]) -> list[Path]:
-    uploads = visit.setting.uploads
+def _declared(session: Session, wanted: list[Any]) -> list[Path]:
+    uploads = session.setting.uploads
     by_name = {path.name: path for path in uploads.values()} | uploads
     files = [by_name.get(PurePosixPath(str(name).replace("\\", "/")).name) for name in wanted]
     if None in files:
@@ -137,10 +157,10 @@ def _declared(visit: Visit, wanted: list[Any]) -> list[Path]:
     return [file for file in files if file]
 
 
-async def _upload(visit: Visit, live: Live, files: list[Path], timeout: float) -> None:
+async def _upload(session: Session, live: Live, files: list[Path], timeout: float) -> None:
     if await live.evaluate("element => (element.control ?? element).type === 'file'", timeout=timeout):
         await live.set_input_files(files, timeout=timeout)
         return
-    async with visit.page.expect_file_chooser(timeout=timeout) as opening:
+    async with session.page.expect_file_chooser(timeout=timeout) as opening:
         await live.click(timeout=timeout)
     await (await opening.value).set_files(files, timeout=timeout)

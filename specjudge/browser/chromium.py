@@ -16,9 +16,9 @@ from urllib.parse import urlsplit
 from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
 
 from specjudge.browser.errors import first_line
-from specjudge.browser.fence import Fence
 from specjudge.browser.guard import Guard
 from specjudge.browser.install import INSTALL_HINT, find_browser
+from specjudge.browser.request_policy import RequestPolicy
 from specjudge.domain.errors import UnusableError
 from specjudge.redaction import Redactor
 
@@ -81,15 +81,19 @@ class Chromium:
         return (await self._ready())[0].version
 
     @asynccontextmanager
-    async def context(self, fence: Fence, **options: Any) -> AsyncIterator[BrowserContext]:
+    async def context(self, request_policy: RequestPolicy, **options: Any) -> AsyncIterator[BrowserContext]:
         browser, guard, user_agent = await self._ready()
         # The guard can't see WebSockets. A proxy that refuses all it is given stops them, from workers too.
-        direct = ["http://*", "https://*", *(map(_socket_origin, sorted(fence.origins)) if fence.sockets else ())]
+        direct = [
+            "http://*",
+            "https://*",
+            *(map(_socket_origin, sorted(request_policy.origins)) if request_policy.permissions.sockets else ()),
+        ]
         proxy: Any = {"server": self._dead_end_url, "bypass": ",".join(direct)}
         context = None
         try:
             context = await browser.new_context(
-                user_agent=user_agent + guard.enrol(fence),
+                user_agent=user_agent + guard.register(request_policy),
                 proxy=proxy,
                 service_workers="block",
                 accept_downloads=False,
@@ -99,7 +103,7 @@ class Chromium:
                 await context.add_init_script(script("no_speculation"))
             yield context
         finally:
-            guard.release(fence)
+            guard.release(request_policy)
             if context:
                 await quietly(context.close())
 

@@ -1,4 +1,4 @@
-"""Every request of the browser is paused here, and goes on only if its check's fence admits it.
+"""Every request of the browser is paused here, and goes on only if its check's request_policy admits it.
 
 Interception is on the browser's own CDP session: a page's session, or `context.route`, misses redirects,
 popups, shared workers and requests sent while a page closes.
@@ -13,7 +13,7 @@ from typing import Any
 
 from playwright.async_api import CDPSession, Error
 
-from specjudge.browser.fence import Fence
+from specjudge.browser.request_policy import RequestPolicy
 from specjudge.browser.requests import Request
 from specjudge.redaction import Redactor
 
@@ -24,7 +24,7 @@ class Guard:
     def __init__(self, session: CDPSession, redactor: Redactor) -> None:
         self._session = session
         self._redactor = redactor
-        self._fences: dict[str, Fence] = {}
+        self._policies: dict[str, RequestPolicy] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
     async def start(self, *, strip_speculation_rules: bool) -> None:
@@ -34,14 +34,14 @@ class Guard:
         self._session.on("Fetch.requestPaused", self._on_paused)
         await self._session.send("Fetch.enable", {"patterns": patterns})
 
-    def enrol(self, fence: Fence) -> str:
+    def register(self, request_policy: RequestPolicy) -> str:
         """The suffix that the context's User-Agent must carry, to tell whose requests are whose."""
         token = secrets.token_hex(6)
-        self._fences[token] = fence
+        self._policies[token] = request_policy
         return f" specjudge/{token}"
 
-    def release(self, fence: Fence) -> None:
-        self._fences = {token: other for token, other in self._fences.items() if other is not fence}
+    def release(self, request_policy: RequestPolicy) -> None:
+        self._policies = {token: other for token, other in self._policies.items() if other is not request_policy}
 
     def _on_paused(self, event: dict[str, Any]) -> None:
         task = asyncio.ensure_future(self._answer(event))
@@ -62,20 +62,20 @@ class Guard:
         request = _request(event)
         self._learn(request)
         mark = _MARK.search(request.headers.get("user-agent", ""))
-        if not (fence := self._fences.get(mark[1] if mark else "")):
+        if not (request_policy := self._policies.get(mark[1] if mark else "")):
             # A shared worker, or a context that is closing.
             is_harmless = request.kind != "Document" and not request.is_write((), frozenset())
             return _CONTINUE if is_harmless else _DENY
-        is_own = request.origin in fence.origins
+        is_own = request.origin in request_policy.origins
         in_frame = request.kind == "Document" and not is_own and not await self._is_tab(event["frameId"])
-        if not fence.admits(request, in_frame=in_frame):
+        if not await request_policy.admits(request, in_frame=in_frame):
             return _ABORT if request.kind == "Document" and not in_frame else _DENY
-        if fence.fail_api and is_own and request.kind in ("XHR", "Fetch") and request.method != "OPTIONS":
+        if request_policy.fail_api and is_own and request.kind in ("XHR", "Fetch") and request.method != "OPTIONS":
             return _server_error(request)
-        if not (is_own and fence.headers):
+        if not (is_own and request_policy.headers):
             return _CONTINUE
         # Headers set here last for one hop, so a redirect elsewhere does not carry them.
-        added = {name: value for name, value in fence.headers.items() if name.lower() not in request.headers}
+        added = {name: value for name, value in request_policy.headers.items() if name.lower() not in request.headers}
         return "Fetch.continueRequest", {"headers": header_list(event["request"]["headers"] | added)}
 
     def _learn(self, request: Request) -> None:

@@ -14,10 +14,10 @@ from specjudge.browser.accounts import State
 from specjudge.browser.actions import perform
 from specjudge.browser.chromium import Chromium, quietly
 from specjudge.browser.errors import Missed, Unreachable, first_line
-from specjudge.browser.fence import Fence
 from specjudge.browser.guard import header_list
 from specjudge.browser.install import find_browser
-from specjudge.browser.visit import CALM_SECONDS, Setting, Visit, open_visit
+from specjudge.browser.request_policy import RequestPolicy
+from specjudge.browser.session import CALM_SECONDS, Session, SessionOptions, open_session
 from specjudge.domain.errors import UnusableError
 from specjudge.domain.urls import origin
 from specjudge.domain.vocabulary import Action
@@ -51,30 +51,35 @@ def _if_changed(state: State, before: Any) -> State:
 
 
 async def sign_in_by_form(
-    chromium: Chromium, fence: Fence, setting: Setting, login_path: str, user: str, password: str
+    chromium: Chromium,
+    request_policy: RequestPolicy,
+    setting: SessionOptions,
+    login_path: str,
+    user: str,
+    password: str,
 ) -> State:
     """Nothing is traced or pictured, and the password is typed on allowed origins only."""
     seconds = setting.navigation_seconds * 3
     trouble = f"No sign-in form was found at {login_path}. Set login_path, or use `specjudge login`."
-    async with open_visit(chromium, fence, setting) as visit:
+    async with open_session(chromium, request_policy, setting) as session:
         try:
-            await perform(visit, Action(kind="goto", values=(login_path,)))
-            before = await visit.context.storage_state(indexed_db=True)
-            secret = await visit.attempt(_fill_in(visit, user, password), seconds)
+            await perform(session, Action(kind="goto", values=(login_path,)))
+            before = await session.context.storage_state(indexed_db=True)
+            secret = await session.attempt(_fill_in(session, user, password), seconds)
             trouble = "The site did not accept STAGING_QA_EMAIL and STAGING_QA_PASSWORD: it still asks for a password."
-            await visit.attempt(_submit(visit, secret), seconds)
+            await session.attempt(_submit(session, secret), seconds)
         except Unreachable as error:
             raise UnusableError(str(error)) from None
         except Missed:
-            raise UnusableError(_what_was_blocked(fence) or trouble) from None
-        state = only_for(fence.origins, await visit.context.storage_state(indexed_db=True))
+            raise UnusableError(_what_was_blocked(request_policy) or trouble) from None
+        state = only_for(request_policy.origins, await session.context.storage_state(indexed_db=True))
     return _if_changed(state, before)
 
 
-async def _fill_in(visit: Visit, user: str, password: str) -> Live:
+async def _fill_in(session: Session, user: str, password: str) -> Live:
     """Gives the password's field."""
-    page, timeout = visit.page, visit.setting.action_seconds * 1000
-    if visit.fence.tripped.is_set():
+    page, timeout = session.page, session.setting.action_seconds * 1000
+    if session.request_policy.step_blocked.is_set():
         raise Missed("the login page is elsewhere")
     secret = page.locator("input[type=password]").filter(visible=True).first
     fields = page.locator(_USER_FIELD).filter(visible=True)
@@ -88,26 +93,31 @@ async def _fill_in(visit: Visit, user: str, password: str) -> Live:
     return secret
 
 
-async def _submit(visit: Visit, secret: Live) -> None:
-    page, timeout = visit.page, visit.setting.action_seconds * 1000
+async def _submit(session: Session, secret: Live) -> None:
+    page, timeout = session.page, session.setting.action_seconds * 1000
     in_form = await secret.evaluate("field => Boolean(field.form)")
     button = page.get_by_role("button", name=re.compile(r"^\s*(?:(?:sign|log) ?in|continue|submit)\s*$", re.I))
     await (secret.press("Enter") if in_form or not await button.count() else button.first.click(timeout=timeout))
     await secret.wait_for(state="hidden", timeout=timeout)
-    visit.traffic.note_step()
-    await visit.traffic.quiet(visit.setting.expect_seconds, CALM_SECONDS)
+    session.traffic.note_step()
+    await session.traffic.quiet(session.setting.expect_seconds, CALM_SECONDS)
     if await secret.count():
         raise Missed("the form came back")
 
 
-def _what_was_blocked(fence: Fence) -> str:
-    if blocked := next((b for b in fence.blocked if b.hint and b.kind in ("navigation", "write")), None):
+def _what_was_blocked(request_policy: RequestPolicy) -> str:
+    if blocked := next((b for b in request_policy.blocked if b.hint and b.kind in ("navigation", "write")), None):
         return f"Signing in needs {blocked.request}, which was blocked. Use `specjudge login`, or set {blocked.hint}."
     return ""
 
 
 async def sign_in_by_hand(
-    chromium: Chromium, fence: Fence, setting: Setting, url: str, channel: str | None, confirmed: Awaitable[None]
+    chromium: Chromium,
+    request_policy: RequestPolicy,
+    setting: SessionOptions,
+    url: str,
+    channel: str | None,
+    confirmed: Awaitable[None],
 ) -> State:
     """A person drives, so there is no guard. It ends when they confirm or close the window."""
     launcher = (await chromium.playwright()).chromium
@@ -122,8 +132,8 @@ async def sign_in_by_hand(
     try:
         context = await browser.new_context(no_viewport=True, ignore_https_errors=setting.ignore_https_errors)
         page = await context.new_page()
-        if fence.headers:
-            await _send_headers(await context.new_cdp_session(page), fence)
+        if request_policy.headers:
+            await _send_headers(await context.new_cdp_session(page), request_policy)
         await page.goto(url)
         await asyncio.sleep(1)  # cookies that the login page sets by itself are no sign-in
         before = await context.storage_state(indexed_db=True)
@@ -132,7 +142,7 @@ async def sign_in_by_hand(
         await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
         for wait in waits:
             wait.cancel()
-        state = only_for(fence.origins, await context.storage_state(indexed_db=True))
+        state = only_for(request_policy.origins, await context.storage_state(indexed_db=True))
     except Error as error:
         raise UnusableError(f"Signing in at {url} did not work: {first_line(error)}") from None
     finally:
@@ -140,14 +150,16 @@ async def sign_in_by_hand(
     return _if_changed(state, before)
 
 
-async def _send_headers(session: Any, fence: Fence) -> None:
+async def _send_headers(session: Any, request_policy: RequestPolicy) -> None:
     async def add(event: dict[str, Any]) -> None:
-        headers = header_list({**fence.headers, **event["request"]["headers"]})
+        headers = header_list({**request_policy.headers, **event["request"]["headers"]})
         with suppress(Error):
             await session.send("Fetch.continueRequest", {"requestId": event["requestId"], "headers": headers})
 
     session.on("Fetch.requestPaused", add)
-    await session.send("Fetch.enable", {"patterns": [{"urlPattern": f"{allowed}/*"} for allowed in fence.origins]})
+    await session.send(
+        "Fetch.enable", {"patterns": [{"urlPattern": f"{allowed}/*"} for allowed in request_policy.origins]}
+    )
 
 
 async def borrow_session(chromium: Chromium, cdp_url: str, origins: frozenset[str]) -> State:

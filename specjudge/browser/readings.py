@@ -8,7 +8,7 @@ from playwright.async_api import Error
 from playwright.async_api import Locator as Live
 
 from specjudge.browser.errors import Missed, Unsupported
-from specjudge.browser.visit import GRACE_SECONDS, Visit
+from specjudge.browser.session import GRACE_SECONDS, Session
 from specjudge.domain.vocabulary import Locator
 from specjudge.redaction import is_credential
 
@@ -23,7 +23,7 @@ _BOX = {
 _INSIDE_A_VALUE = re.compile(r"(?<=\d)(?=[.,]?\d)|(?<=\d[.,])(?=\d)|(?<=[a-z])(?=[a-z])")
 
 
-async def describe_state(visit: Visit, live: Live, otherwise: str) -> str:
+async def describe_state(session: Session, live: Live, otherwise: str) -> str:
     """Why an element could not be used or measured, in a few words."""
 
     async def look() -> str:
@@ -36,27 +36,27 @@ async def describe_state(visit: Visit, live: Live, otherwise: str) -> str:
                 return "disabled"
         return otherwise
 
-    return await visit.attempt(look(), GRACE_SECONDS)
+    return await session.attempt(look(), GRACE_SECONDS)
 
 
-async def read(visit: Visit, locator: Locator | None, reading: str, argument: str = "", *, seconds: float) -> Any:
+async def read(session: Session, locator: Locator | None, reading: str, argument: str = "", *, seconds: float) -> Any:
     if reading == "url":
-        return visit.page.url
+        return session.page.url
     if reading == "status":
-        calls = [call for call in visit.traffic.calls if call.status and argument in f"{call.method} {call.url}"]
+        calls = [call for call in session.traffic.calls if call.status and argument in f"{call.method} {call.url}"]
         if not calls:
             raise Missed(f"no answered call matches {argument}")
         return calls[-1].status
     if reading == "title":
-        return await visit.attempt(visit.page.title(), seconds)
+        return await session.attempt(session.page.title(), seconds)
     if reading == "storage":
-        stored = visit.page.evaluate("key => localStorage.getItem(key) ?? sessionStorage.getItem(key)", argument)
-        if is_credential(argument, value := await visit.attempt(stored, seconds) or ""):
+        stored = session.page.evaluate("key => localStorage.getItem(key) ?? sessionStorage.getItem(key)", argument)
+        if is_credential(argument, value := await session.attempt(stored, seconds) or ""):
             raise Unsupported("That entry is a credential.")
         return value
     if not locator:
         raise Unsupported(f"Reading {reading} needs an element.")
-    live = visit.live(locator)
+    live = session.live(locator)
     work: Any
     if reading in ("count", "visible", "texts"):
         work = {"count": live.count, "visible": live.is_visible, "texts": live.all_text_contents}[reading]()
@@ -69,9 +69,9 @@ async def read(visit: Visit, locator: Locator | None, reading: str, argument: st
     else:
         work = getattr(live, _READERS[reading])(*[argument] if argument else [], timeout=seconds * 1000)
     try:
-        value = await visit.attempt(work, seconds + GRACE_SECONDS)
+        value = await session.attempt(work, seconds + GRACE_SECONDS)
     except Missed as error:
-        raise Missed(await describe_state(visit, live, otherwise=str(error))) from None
+        raise Missed(await describe_state(session, live, otherwise=str(error))) from None
     return round(sum(value[side] for side in _BOX[reading]), 2) if reading in _BOX and value else value
 
 

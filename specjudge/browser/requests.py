@@ -6,13 +6,18 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, quote, urlsplit
 
 from specjudge.domain.urls import origin, path_of
 
 _SAFE_METHODS = {"GET", "HEAD", "OPTIONS"}
 _GRAPHQL_KEYS = {"query", "variables", "operationName", "extensions", "id", "name", "documentId", "doc_id", "queryId"}
 _MAX_GRAPHQL_TOKENS = 100_000
+# Where frameworks that send reads and writes to one URL say which is meant.
+_ACTION_HEADERS = ("next-action", "soapaction", "x-amz-target")
+_ACTION_FIELDS = ("action", "_action", "intent")
+_STORED_QUERY_FIELDS = ("operationName", "documentId", "doc_id", "queryId")
+_MULTIPART_FIELD = re.compile(r'; name="([^"]*)"\r\n\r\n(.*)\r\n')
 
 
 @dataclass(frozen=True)
@@ -62,25 +67,40 @@ class Request:
         return parsed if isinstance(parsed, list) else [parsed]
 
     @cached_property
+    def actions(self) -> list[str]:
+        """The names of what it asks for, other than GraphQL queries. A rule lets it through only by naming them."""
+        if self.operations or self.method in _SAFE_METHODS:
+            return [operation.name for operation in self.operations if not operation.reads]
+        names = [self.headers[name].strip('"') for name in _ACTION_HEADERS if name in self.headers]
+        try:
+            payloads = self._payloads()
+        except (ValueError, RecursionError):
+            payloads = [dict([field]) for field in [*_MULTIPART_FIELD.findall(self.body), *self._form_fields()]]
+        in_url = [dict([field]) for field in parse_qsl(urlsplit(self.url).query, keep_blank_values=True)]
+        names += [name for payload in payloads + in_url if isinstance(payload, dict) for name in _actions_in(payload)]
+        return [quote(name, safe="/:$") for name in dict.fromkeys(names)]
+
+    def _form_fields(self) -> list[tuple[str, str]]:
+        return parse_qsl(self.body) if "form-urlencoded" in self.headers.get("content-type", "") else []
+
+    @cached_property
     def label(self) -> str:
         """The rule that names just this request, in `[guard] reads` or `ignore`."""
-        named = next((operation.name for operation in self.operations if not operation.reads), "")
-        return f"{self.method} {path_of(self.url)}{f'#{named}' if named else ''}"
+        return f"{self.method} {path_of(self.url)}" + "".join(f"#{name}" for name in self.actions[:1] if name)
 
     def is_write(self, reads: Iterable[str], allowed: frozenset[str]) -> bool:
-        if mutations := [operation.name for operation in self.operations if not operation.reads]:
-            # A rule for the endpoint is about its queries; a mutation must be named.
-            rules = [rule for rule in reads if "#" in rule]
-            return not all(self._matches(rules, allowed, name) for name in mutations)
         overrides = [value for name, value in self._parameters if name == "_method"]
         overrides += [value for name, value in self.headers.items() if name.startswith(("x-http-method", "x-method"))]
         if not {method.upper() for method in overrides} <= _SAFE_METHODS:
             return True
+        if self.actions:
+            rules = [rule for rule in reads if rule.partition("#")[2]]
+            return not all(self._matches(rules, allowed, name) for name in self.actions)
         is_query = self.method == "POST" and bool(self.operations)
         return not (self.method in _SAFE_METHODS or is_query or self.matches(reads, allowed))
 
     def matches(self, rules: Iterable[str], allowed: frozenset[str]) -> bool:
-        names = [operation.name for operation in self.operations] or [""]
+        names = [operation.name for operation in self.operations] or self.actions or [""]
         return all(self._matches(rules, allowed, name) for name in names)
 
     def _matches(self, rules: Iterable[str], allowed: frozenset[str], operation: str) -> bool:
@@ -97,6 +117,22 @@ class Request:
             if applies and any(re.fullmatch(glob, subject) for subject in candidates):
                 return True
         return False
+
+
+def _actions_in(payload: dict[str, Any]) -> list[str]:
+    names = [payload.get(field) for field in _ACTION_FIELDS]
+    names += [key for key in payload if key.startswith(("/", "$ACTION_ID_"))]  # SvelteKit's and Next.js's forms
+    if "jsonrpc" in payload:
+        names.append(payload.get("method"))
+    if not payload.keys() - _GRAPHQL_KEYS:  # a persisted GraphQL operation, whose text the server keeps
+        stored = payload.get("extensions")
+        stored = stored.get("persistedQuery") if isinstance(stored, dict) else None
+        found = [
+            *map(payload.get, _STORED_QUERY_FIELDS),
+            stored.get("sha256Hash") if isinstance(stored, dict) else None,
+        ]
+        names.append(next(filter(None, found), None))
+    return [name for name in names if isinstance(name, str) and name]
 
 
 def _unique(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:

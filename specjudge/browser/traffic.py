@@ -10,10 +10,10 @@ from typing import Any
 from playwright.async_api import BrowserContext, ConsoleMessage, Error, Response, WebError
 from playwright.async_api import Request as Sent
 
-from specjudge.browser.fence import Fence
+from specjudge.browser.request_policy import RequestPolicy
 from specjudge.browser.requests import Request
 from specjudge.domain.urls import origin, path_of
-from specjudge.domain.verdict import Call
+from specjudge.domain.verdict import ABORTED, BLOCKED, NetworkCall
 from specjudge.redaction import Redactor
 
 _MOST_CALLS, _MOST_ERRORS, _LONGEST_ERROR = 2_000, 100, 2_000
@@ -24,11 +24,15 @@ _OWN_DOING = ("ERR_BLOCKED_BY_CLIENT", "ERR_PROXY_CONNECTION_FAILED")
 
 
 class Traffic:
-    def __init__(self, context: BrowserContext, fence: Fence, redactor: Redactor) -> None:
+    def __init__(self, context: BrowserContext, request_policy: RequestPolicy, redactor: Redactor) -> None:
         self.console_errors: list[str] = []
-        self.documents: list[Call] = []  # what each tab's navigations were answered with
-        self._fence, self._redactor = fence, redactor
-        self._calls: dict[Sent, Call] = {}
+        self.documents: list[NetworkCall] = []  # what each tab's navigations were answered with
+        self.uncaught: list[str] = []  # errors that nothing caught, since the last step that changed the page
+        self._labels: dict[Sent, str] = {}  # the guard rule that names each blocked call
+        self._since_load: list[Sent] = []
+        self._since_step = 0  # an index into that
+        self._request_policy, self._redactor = request_policy, redactor
+        self._calls: dict[Sent, NetworkCall] = {}
         self._pending: set[Sent] = set()
         self._repeats: Counter[tuple[str, str, str | None]] = Counter()
         self._last_activity = time.monotonic()
@@ -41,18 +45,35 @@ class Traffic:
         context.on("weberror", self._on_page_error)
 
     @property
-    def calls(self) -> list[Call]:
+    def calls(self) -> list[NetworkCall]:
         return list(self._calls.values())
 
     def note_step(self) -> None:
         self._repeats.clear()
         self._last_activity = time.monotonic()
 
+    def note_page_change(self) -> None:
+        self.uncaught.clear()
+        self._since_step = len(self._since_load)
+
+    def note_aborted(self, sent: Sent) -> None:
+        self._update(sent, error=ABORTED)
+
+    def calls_of_page(self) -> list[NetworkCall]:
+        """The reads since the page was loaded, and the writes since the last step that changed it."""
+        numbered = ((index, self._calls.get(sent)) for index, sent in enumerate(self._since_load))
+        return [call for index, call in numbered if call and (not call.writes or index >= self._since_step)]
+
+    def blocked_of_page(self) -> list[str]:
+        """The guard rules that name the page's blocked calls, other than those that the config ignores."""
+        blocked = (sent for sent in self._since_load if sent in self._calls and self._calls[sent].error == BLOCKED)
+        return list(dict.fromkeys(self._labels[sent] for sent in blocked if sent in self._labels))
+
     def forget_pending(self) -> None:
         """The page is being left, and its calls may never report an end."""
         self._pending.clear()
 
-    async def quiet(self, seconds: float, calm: float, *, writes_only: bool = False) -> Call | None:
+    async def quiet(self, seconds: float, calm: float, *, writes_only: bool = False) -> NetworkCall | None:
         """Wait until nothing has been in flight for `calm` seconds. Gives a call that outlasted the wait."""
         deadline = time.monotonic() + seconds
         while True:
@@ -73,10 +94,15 @@ class Traffic:
         request = Request(sent.method, sent.url, headers=sent.headers, body=body)
         if not request.origin:
             return
-        is_own, writes = request.origin in self._fence.origins, self._fence.is_write(request)
+        is_own, writes = request.origin in self._request_policy.origins, self._request_policy.is_write(request)
         if len(self._calls) >= _MOST_CALLS:
             self._drop_oldest_success()
-        self._calls[sent] = Call(method=sent.method, url=sent.url, kind=sent.resource_type, writes=writes, own=is_own)
+        self._calls[sent] = NetworkCall(
+            method=sent.method, url=sent.url, kind=sent.resource_type, writes=writes, own=is_own
+        )
+        self._since_load.append(sent)
+        if writes and sent.resource_type in ("xhr", "fetch") and not self._request_policy.is_ignored(request):
+            self._labels[sent] = request.label if is_own else request.label.replace(" ", f" {request.origin}", 1)
         if sent.resource_type == "document" and _is_in_frame(sent) and not writes and not is_own:
             return
         key = (sent.method, path_of(sent.url), request.operations[0].name if request.operations else None)
@@ -90,6 +116,7 @@ class Traffic:
         dull = (s for s, call in self._calls.items() if not call.failed and s not in self._pending)
         oldest = next(dull, next(iter(self._calls)))
         self._pending.discard(oldest)
+        self._labels.pop(oldest, None)
         del self._calls[oldest]
 
     def _on_response(self, response: Response) -> None:
@@ -99,6 +126,8 @@ class Traffic:
         if sent.resource_type == "document" and not _is_in_frame(sent) and not 300 <= response.status < 400:
             self.documents.append(call)
             self._pending &= {sent}
+            self._since_load, self._since_step = [], 0
+            self.uncaught.clear()
         for name, value in response.headers.items():
             self._redactor.learn_header(name, value)
         if "event-stream" in response.headers.get("content-type", ""):
@@ -112,11 +141,11 @@ class Traffic:
     def _on_failed(self, sent: Sent) -> None:
         failure = sent.failure or "failed"
         # A page cancels its own calls all the time, and the guard's blocks are listed apart.
-        if "ERR_ABORTED" not in failure:
-            self._update(sent, error="blocked" if any(own in failure for own in _OWN_DOING) else failure)
+        if "ERR_ABORTED" not in failure and sent in self._calls and self._calls[sent].error != ABORTED:
+            self._update(sent, error=BLOCKED if any(own in failure for own in _OWN_DOING) else failure)
         self._end(sent)
 
-    def _update(self, sent: Sent, **change: object) -> Call | None:
+    def _update(self, sent: Sent, **change: object) -> NetworkCall | None:
         if sent in self._calls:
             self._calls[sent] = self._calls[sent].model_copy(update=change)
         return self._calls.get(sent)
@@ -146,6 +175,9 @@ class Traffic:
 
     def _on_page_error(self, event: WebError) -> None:
         self._note_error(event.error.stack or event.error.message)
+        # A call that fails is judged as a call: it may be one that the config ignores, or that the test aborts.
+        if not self.uncaught and event.error.message != "Failed to fetch":
+            self.uncaught.append(event.error.message)
 
     def _note_error(self, text: str) -> None:
         # Cut at a space, so that no secret is left as a half that the redactor would not know.

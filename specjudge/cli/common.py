@@ -69,3 +69,8 @@ def emit_text(text: str, out: Path | None) -> None:
 
 def finish(code: Exit) -> NoReturn:
     raise SystemExit(int(code))
+
+
+def say(lines: list[str], *, err: bool = False) -> None:
+    for line in lines:  # they quote specs, which may hold terminal controls
+        click.echo(visible(redactor.text(line), keep=""), err=err)

@@ -15,32 +15,28 @@ from specjudge.cli.common import redactor, warn
 from specjudge.domain.errors import Exit, Interrupted, SpecjudgeError
 
 INTERRUPTED = 130
-# Each command, by the module that holds it.
 _SECTIONS = {
-    "Run": {"nightly": "running", "demo": "trying", "benchmark": "trying"},
-    "One stage": {"spec": "stages", "plan": "stages", "judge": "running", "review": "stages"},
-    "Notify": {"slack": "notifying", "issues": "notifying"},
-    "Triage and audit": {
-        "show": "triage", "ack": "acking", "handoff": "handing_off", "report": "reporting", "gate": "reporting",
-        "verify": "triage", "merge": "running",
-    },
-    "Set up": {"init": "adopt", "doctor": "setup", "login": "setup", "lint": "adopt", "scan": "setup"},
-}  # fmt: skip
-_MODULES = {name: module for commands in _SECTIONS.values() for name, module in commands.items()}
+    "Run": ("nightly", "demo", "benchmark"),
+    "One stage": ("spec", "plan", "judge", "review"),
+    "Notify": ("slack", "issues"),
+    "Triage and audit": ("show", "ack", "handoff", "report", "gate", "verify", "merge"),
+    "Set up": ("init", "doctor", "login", "lint", "scan"),
+}
+_NAMES = [name for names in _SECTIONS.values() for name in names]
 _ALIASES = {"abstract-ai": "plan"}
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+        return list(_NAMES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         name = _ALIASES.get(cmd_name, cmd_name)
-        return getattr(import_module(f"specjudge.cli.{_MODULES[name]}"), name) if name in _MODULES else None
+        return getattr(import_module(f"specjudge.cli.commands.{name}"), name) if name in _NAMES else None
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
-        if args[0] not in {*_MODULES, *_ALIASES} and not args[0].startswith("-") and not ctx.resilient_parsing:
-            raise click.NoSuchCommand(args[0], possibilities=_MODULES, ctx=ctx)
+        if args[0] not in {*_NAMES, *_ALIASES} and not args[0].startswith("-") and not ctx.resilient_parsing:
+            raise click.NoSuchCommand(args[0], possibilities=_NAMES, ctx=ctx)
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

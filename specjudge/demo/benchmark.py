@@ -13,11 +13,11 @@ from specjudge.demo.project import demo_app, set_up_project
 from specjudge.demo.scoring import Score
 from specjudge.domain.errors import Exit, RunBudgetError, UnusableError, UsageError
 from specjudge.domain.verdict import Result, Run, Usage
-from specjudge.pipeline.checking import Options
-from specjudge.pipeline.diagnosis import diagnose_run
-from specjudge.pipeline.night import run_night
-from specjudge.pipeline.suite import selected_suite
 from specjudge.redaction import Redactor
+from specjudge.runner.check import Options
+from specjudge.runner.diagnosis import diagnose_run
+from specjudge.runner.run import run_checks
+from specjudge.runner.suite import selected_suite
 from specjudge.store.files import FOLDER
 
 
@@ -49,7 +49,7 @@ class Benchmark:
         agent = self._agent.model_copy(update={"max_cost_usd": left})
         with demo_app().serve(*[variant.name] if variant else [], source_dir=root / "app") as app:
             config = set_up_project(root, app).model_copy(update={"agent": agent})
-            run = run_night(selected_suite(config, self._redactor, _ignore, pages), Options(), _ignore)
+            run = run_checks(selected_suite(config, self._redactor, _ignore, pages), Options(), _ignore)
             if unjudged := next((verdict for verdict in run.verdicts if verdict.exit is Exit.NOT_TESTED), None):
                 self.usage += run.usage
                 raise UnusableError(unjudged.detail.replace("[agent] max_cost_usd", "--max-cost"))

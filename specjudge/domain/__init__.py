@@ -1,1 +1,1 @@
-"""Frozen records, errors and small pure helpers. Nothing here does I/O."""
+"""Immutable records, errors and small pure helpers. Nothing here does I/O."""

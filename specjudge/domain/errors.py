@@ -45,6 +45,14 @@ class RunBudgetError(BudgetError):
     exit = Exit.NOT_TESTED
 
 
+class Refusal(Exception):
+    """A move or a tool call that was not carried out. The message tells the agent what to do instead."""
+
+    def __init__(self, message: str, *, counts: bool = True) -> None:
+        super().__init__(message)
+        self.counts = counts  # as an unusable answer, when it is `submit` that was refused
+
+
 class Interrupted(Exception):
     """Ctrl-C, or SIGTERM."""
 

@@ -23,7 +23,15 @@ class Move(Record):
     visual: bool = False  # the opinion rests on a picture
 
 
+class AgreedWrite(Record):
+    """A write that followed from the agent's choice, and that a second model call agreed to."""
+
+    item: str
+    request: str  # its method and path, with `*` for ids
+
+
 class Recording(Record):
     key: str  # of the plan, policy, scenario and base URL
     run_id: str
     moves: tuple[Move, ...]
+    writes: tuple[AgreedWrite, ...] = ()

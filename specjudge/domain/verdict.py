@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, Literal
@@ -45,9 +46,17 @@ def usual_cause(result: Result) -> Cause:
     return {Result.FAIL: Cause.PRODUCT_DEFECT, Result.MANUAL_REVIEW: Cause.HARNESS_DEFECT}.get(result, Cause.NONE)
 
 
+@dataclass(frozen=True)
+class Obstacle:
+    """What keeps a check from going on, or an observation from counting."""
+
+    cause: Cause
+    detail: str
+
+
 Judge = Literal["policy", "probe", "replay", "agent"]
 FailOn = Literal["fail", "manual_review", "never"]
-# measured: as the plan froze it. chosen: the agent supplied the element, matcher or value.
+# measured: just as the spec has it. chosen: the agent supplied the element, matcher or value.
 # judged: the agent's opinion of captured text and a picture. waived: its opinion that a branch isn't taken.
 # example: a literal that is only an example was tried first, and differed.
 Basis = Literal["measured", "chosen", "judged", "waived", "example"]
@@ -86,7 +95,7 @@ class Observation(Record):
         return self.expected if self.locator in self.expected else f"{self.locator} {self.expected}"
 
 
-class Done(Record):
+class StepTaken(Record):
     """A step as it was carried out, or passed over."""
 
     item: str
@@ -107,12 +116,15 @@ class Blocked(Record):
     redirected: bool = False
 
 
-class Call(Record):
+BLOCKED, ABORTED = "blocked", "aborted by the test"
+
+
+class NetworkCall(Record):
     method: str
     url: str
     kind: str  # Chromium's resource type
     status: int | None = None
-    error: str = ""
+    error: str = ""  # Chromium's, or BLOCKED or ABORTED
     writes: bool = False
     own: bool = True  # to an allowed origin
 
@@ -124,7 +136,9 @@ class Call(Record):
         return f"{self.method} {self.url} -> {self.error or self.status or 'no answer yet'}"
 
 
-class Floor(Record):
+class Downgrade(Record):
+    """A rule that lowered a result."""
+
     name: str
     before: str  # "pass", or "fail PRODUCT_DEFECT"
     after: str
@@ -179,17 +193,18 @@ class Verdict(Record):
     detail: str  # the harness's words; may quote the page
     summary: str = ""  # the agent's words
     observations: tuple[Observation, ...] = ()
-    steps: tuple[Done, ...] = ()
+    steps: tuple[StepTaken, ...] = ()
     blocked: tuple[Blocked, ...] = ()
-    failed_calls: tuple[Call, ...] = ()
+    failed_calls: tuple[NetworkCall, ...] = ()
     console_errors: tuple[str, ...] = ()
-    floors: tuple[Floor, ...] = ()
+    floors: tuple[Downgrade, ...] = ()  # the stored name of the downgrades
+    unreached: int = 0  # how many clauses stand after the check's stop
     review: Review | None = None
     diagnosis: Diagnosis | None = None
     # Relative to the project: screenshot.png, snapshot.yml, steps.json, console.txt, network.txt,
     # and for a check that did not pass, trace.zip and network.har.
     evidence: tuple[str, ...] = ()
-    start: Call | None = None  # the request for the start page
+    start: NetworkCall | None = None  # the request for the start page
     seconds: float = 0
     usage: Usage = Usage()
     exit: Exit = Exit.OK  # what this check adds to the exit code, besides its result
@@ -224,6 +239,10 @@ class Verdict(Record):
         return bool(self.exit) or self.cause is Cause.ENVIRONMENT_DEFECT
 
     @property
+    def needs_review(self) -> bool:
+        return self.decided_by == "agent" and self.result in (Result.PASS, Result.FAIL) and not self.review
+
+    @property
     def script_errors(self) -> list[str]:
         """The console errors' first lines, less those by which Chromium only repeats that a request failed."""
         return [error.partition("\n")[0] for error in self.console_errors if "Failed to load resource" not in error]
@@ -242,9 +261,9 @@ class Verdict(Record):
     def evidence_file(self, name: str) -> str | None:
         return next((path for path in self.evidence if path.endswith(f"/{name}")), None)
 
-    def lowered(self, floor: str, cause: Cause, detail: str) -> "Verdict":
+    def lowered(self, rule: str, cause: Cause, detail: str) -> "Verdict":
         """Moved to `manual_review` after it was judged."""
-        change = Floor(name=floor, before=label(self.result, self.cause), after=label(Result.MANUAL_REVIEW, cause))
+        change = Downgrade(name=rule, before=label(self.result, self.cause), after=label(Result.MANUAL_REVIEW, cause))
         update = {"result": Result.MANUAL_REVIEW, "cause": cause, "detail": detail, "floors": (*self.floors, change)}
         return self.model_copy(update=update)
 
@@ -262,11 +281,18 @@ def worst_result(verdicts: Iterable[Verdict]) -> Result:
 
 
 def tally(verdicts: Iterable[Verdict]) -> str:
-    counts = Counter(verdict.result for verdict in verdicts)
-    return ", ".join(f"{counts[result]:,} {result}" for result in Result if counts[result]) or "no checks"
+    verdicts = list(verdicts)
+    counts, notes = Counter(verdict.result for verdict in verdicts), {Result.PASS: unreached_note(verdicts)}
+    return ", ".join(f"{counts[one]:,} {one}{notes.get(one, '')}" for one in Result if counts[one]) or "no checks"
 
 
-class Page(Record):
+def unreached_note(verdicts: Iterable[Verdict]) -> str:
+    """What must follow any count of passes, as a check that stops before confirming passes without the rest."""
+    unreached = sum(verdict.unreached for verdict in verdicts if verdict.result is Result.PASS)
+    return f" ({counted(unreached, 'clause')} not reached)" if unreached else ""
+
+
+class PageResult(Record):
     name: str
     verdicts: tuple[Verdict, ...]
 
@@ -307,9 +333,9 @@ class Run(Record):
     usage: Usage = Usage()
 
     @property
-    def pages(self) -> list[Page]:
+    def pages(self) -> list[PageResult]:
         by_page = grouped(self.verdicts, lambda verdict: verdict.check.page)
-        return [Page(name=name, verdicts=tuple(by_page[name])) for name in sorted(by_page)]
+        return [PageResult(name=name, verdicts=tuple(by_page[name])) for name in sorted(by_page)]
 
     @property
     def status(self) -> Result:

@@ -7,7 +7,7 @@ from typing import Any
 from specjudge.domain.grouping import grouped
 from specjudge.domain.text import counted, first_few, one_line
 from specjudge.domain.verdict import Result, Run, Verdict, label, tally
-from specjudge.notify.news import Item, News
+from specjudge.notify.news import News, NewsItem
 from specjudge.redaction import Redactor
 
 Block = dict[str, Any]
@@ -71,7 +71,7 @@ class _Digest:
     def names(self, pages: Iterable[str]) -> str:
         return first_few([self.text(name, 30) for name in dict.fromkeys(pages)], 8)
 
-    def group(self, heading: str, items: Sequence[Item]) -> list[Block]:
+    def group(self, heading: str, items: Sequence[NewsItem]) -> list[Block]:
         worst_first = sorted(items, key=lambda item: list(Result).index(item.verdict.result))
         pages = list(grouped(worst_first, lambda item: item.verdict.check.page).items())
         blocks: list[Block] = [{"type": "divider"}] if pages else []
@@ -86,7 +86,7 @@ class _Digest:
             blocks.append(_lines([f"{heading}, on {counted(len(rest), 'more page')}: {self.names(rest)}"]))
         return blocks
 
-    def _check(self, item: Item, *, in_detail: bool) -> str:
+    def _check(self, item: NewsItem, *, in_detail: bool) -> str:
         verdict = item.verdict
         line = f"{verdict.result.mark} {self.text(verdict.check.title, 150)}"
         notes = (label(verdict.result, verdict.cause), *item.notes) if verdict.result.is_unsettled else item.notes

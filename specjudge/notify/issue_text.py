@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from specjudge.domain.text import counted, one_line, paragraphs
-from specjudge.domain.verdict import Page, Run, Verdict
+from specjudge.domain.verdict import PageResult, Run, Verdict
 from specjudge.notify.listing import Changes, Hold, Listed, Listing
 from specjudge.reports.handoff import Handoff
 from specjudge.reports.markdown import inline, size
@@ -25,7 +25,9 @@ def title(page: str) -> str:
     return f"QA: checks of the {name} page do not pass"
 
 
-def body(listing: Listing, page: Page, verdicts: Sequence[Verdict], handoff: Handoff, ci_url: str, footer: str) -> str:
+def body(
+    listing: Listing, page: PageResult, verdicts: Sequence[Verdict], handoff: Handoff, ci_url: str, footer: str
+) -> str:
     shown = {verdict.check.id for verdict in verdicts}
     rest = [one for one in listing.checks if one.id not in shown]
     closing = "specjudge rewrites this text, and closes the issue when these checks pass again, unedited, on this site."

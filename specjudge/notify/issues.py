@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from specjudge.domain.errors import UnusableError, UsageError
-from specjudge.domain.verdict import Cause, Page, Result, Run, Verdict
+from specjudge.domain.verdict import Cause, PageResult, Result, Run, Verdict
 from specjudge.notify import issue_text
 from specjudge.notify.environment import ci_run_url, github_target, has_github_token
 from specjudge.notify.github import GitHubError, Issue, Repository
@@ -161,7 +161,7 @@ class _Clerk:
         comment = issue_text.comment(change, run, ci_run_url(), reopens=verb == "reopen") if issue else ""
         return _Write(verb, body, self._missing_labels(issue, change), comment)
 
-    def _findings(self, page: Page | None) -> Findings:
+    def _findings(self, page: PageResult | None) -> Findings:
         return Findings(
             site=site_key(page.verdicts[0].base_url if page else self._run.base_url),
             verdicts=self._verdicts,
@@ -182,7 +182,7 @@ class _Clerk:
             return "a harness defect; see --include-harness"
         return "manual_review; see --issue-on" if self._wishes.only_fail and verdict.result is not Result.FAIL else ""
 
-    def _why_not_filed(self, page: Page | None) -> str:
+    def _why_not_filed(self, page: PageResult | None) -> str:
         excuses = [self._excuse(v) for v in (page.verdicts if page else ()) if v.result.is_unsettled]
         return f"not filed ({', '.join(dict.fromkeys(excuses))})" if excuses else ""
 

@@ -11,16 +11,16 @@ from specjudge.store.runs import Outcome, Runs
 
 
 @dataclass(frozen=True)
-class Item:
+class NewsItem:
     verdict: Verdict
     notes: tuple[str, ...] = ()
 
 
 @dataclass
 class News:
-    new: list[Item] = field(default_factory=list)
-    continuing: list[Item] = field(default_factory=list)
-    recovered: list[Item] = field(default_factory=list)
+    new: list[NewsItem] = field(default_factory=list)
+    continuing: list[NewsItem] = field(default_factory=list)
+    recovered: list[NewsItem] = field(default_factory=list)
     untested: list[Verdict] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     acked: int = 0
@@ -47,7 +47,7 @@ def news_of(run: Run, root: Path) -> News:
             flaky = ("flaky",) if history.is_flaky(verdict) else ()
             if verdict.result is Result.PASS and earlier and earlier[-1].result.is_unsettled:
                 edited = ("after the check was edited",) if _was_edited(verdict, earlier) else ()
-                news.recovered.append(Item(verdict, edited + flaky))
+                news.recovered.append(NewsItem(verdict, edited + flaky))
             elif verdict.result.is_unsettled and not is_quarantined:
                 _add_failure(news, verdict, earlier, flaky)
     return news
@@ -60,7 +60,7 @@ def _was_edited(verdict: Verdict, earlier: list[Outcome]) -> bool:
 
 def _add_failure(news: News, verdict: Verdict, earlier: list[Outcome], flaky: tuple[str, ...]) -> None:
     if same := list(takewhile(lambda outcome: outcome.signature == verdict.signature, reversed(earlier))):
-        news.continuing.append(Item(verdict, (f"since {same[-1].finished:%Y-%m-%d}", *flaky)))
+        news.continuing.append(NewsItem(verdict, (f"since {same[-1].finished:%Y-%m-%d}", *flaky)))
     else:
         differently = ("fails in another way",) if earlier and earlier[-1].result.is_unsettled else ()
-        news.new.append(Item(verdict, differently + flaky))
+        news.new.append(NewsItem(verdict, differently + flaky))

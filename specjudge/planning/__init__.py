@@ -1,1 +1,1 @@
-"""From a check to its plan, by rules and by the agent."""
+"""What policies and the config add to a compiled plan, and what can be told from plans alone."""

@@ -10,8 +10,7 @@ from specjudge.domain.check import Check
 from specjudge.domain.errors import Exit
 from specjudge.domain.grouping import grouped
 from specjudge.domain.text import counted, one_line
-from specjudge.domain.verdict import Problem, Result, Run, Verdict, label
-from specjudge.judging.review import needs_review
+from specjudge.domain.verdict import Problem, Result, Run, Verdict, label, unreached_note
 
 _CONDITIONS = ("manual_review", "acked", "flaky", "unreviewed")
 _NEXT_STEPS = {
@@ -51,7 +50,7 @@ class Situation:
 
 
 @dataclass(frozen=True)
-class Finding:
+class Objection:
     kind: str
     detail: str
     page: str | None = None
@@ -72,10 +71,11 @@ class Finding:
 
 @dataclass(frozen=True)
 class Decision:
-    findings: Sequence[Finding]  # those that block come first
+    findings: Sequence[Objection]  # those that block come first
     run_ids: Mapping[str, str]  # by page
     passed: int
     strict: bool
+    note: str = ""  # on the passes
 
     @property
     def verdict(self) -> Release:
@@ -98,9 +98,8 @@ class Decision:
         else:
             conditions = f", with {counted(len(self.findings), 'condition')}" if self.findings else ""
             refused = ", which --strict refuses" if self.exit else ""
-            why = (
-                f"{counted(self.passed, 'check')} passed on {counted(len(self.run_ids), 'page')}{conditions}{refused}."
-            )
+            passed = f"{counted(self.passed, 'check')} passed{self.note} on {counted(len(self.run_ids), 'page')}"
+            why = f"{passed}{conditions}{refused}."
         kinds = {finding.kind for finding in self.findings}
         advice = [f"Next: {command}" for kind, command in _NEXT_STEPS.items() if kind in kinds]
         return [f"{self.verdict}  {why}", *map(str, self.findings), *advice[:1]]
@@ -111,10 +110,14 @@ def decide(situation: Situation, *, strict: bool = False) -> Decision:
     findings = [*_of_the_whole(situation), *_removed(situation)]
     for page in sorted(pages):
         findings += _of_page(page, pages[page], situation)
+    passes = [one for page in situation.runs for one in _verdicts(page, situation) if one.result is Result.PASS]
+    if not passes and not any(finding.blocks for finding in findings):
+        findings.append(Objection("no_pass", "No check passed, so nothing shows that the site works."))
     return Decision(
         findings=sorted(findings, key=lambda finding: not finding.blocks),
         run_ids={page: run.run_id for page, run in sorted(situation.runs.items())},
-        passed=sum(verdict.result is Result.PASS for page in situation.runs for verdict in _verdicts(page, situation)),
+        passed=len(passes),
+        note=unreached_note(passes),
         strict=strict,
     )
 
@@ -123,40 +126,40 @@ def _verdicts(page: str, situation: Situation) -> list[Verdict]:
     return [verdict for verdict in situation.runs[page].verdicts if verdict.check.page == page]
 
 
-def _of_the_whole(situation: Situation) -> Iterator[Finding]:
+def _of_the_whole(situation: Situation) -> Iterator[Objection]:
     runs = situation.runs
     # A run's problems name no page. An older run's stand while a page of it that still counts is left unsettled.
     standing = [run for page, run in runs.items() if any(v.result.is_unsettled for v in _verdicts(page, situation))]
     standing += sorted(runs.values(), key=lambda run: run.finished)[-1:]
     problems = [*situation.problems, *(problem for run in standing for problem in run.problems)]
     for message in dict.fromkeys(problem.message for problem in problems):
-        yield Finding("not_tested", message)
+        yield Objection("not_tested", message)
     if not problems and all(one.check.skip_reason for one in situation.due):
-        yield Finding("not_tested", "Every check is skipped, so nothing was judged.")
+        yield Objection("not_tested", "Every check is skipped, so nothing was judged.")
     if situation.build == "":
-        yield Finding("not_tested", "version_url did not answer, so the site's build can't be confirmed.")
+        yield Objection("not_tested", "version_url did not answer, so the site's build can't be confirmed.")
 
 
-def _removed(situation: Situation) -> Iterator[Finding]:
+def _removed(situation: Situation) -> Iterator[Objection]:
     """Deleting a failing test must not open the gate: it takes a run of the specs as they are."""
     current = {(one.check.page, one.check.id) for one in situation.due}
     for run in {run.run_id: run for run in situation.runs.values()}.values():
         for check in (verdict.check for verdict in run.verdicts):
             if (check.page, check.id) not in current and situation.runs.get(check.page, run).run_id == run.run_id:
-                yield Finding("stale", f"It was in run {run.run_id}, and is no longer selected.", check.page, check)
+                yield Objection("stale", f"It was in run {run.run_id}, and is no longer selected.", check.page, check)
 
 
-def _of_page(page: str, due: list[Due], situation: Situation) -> list[Finding]:
+def _of_page(page: str, due: list[Due], situation: Situation) -> list[Objection]:
     if not (run := situation.runs.get(page)):
-        return [Finding("missing", "The page has no results.", page)]
+        return [Objection("missing", "The page has no results.", page)]
     verdicts = {verdict.check.id: verdict for verdict in _verdicts(page, situation)}
     if why := _staleness(run, {verdict.base_url for verdict in verdicts.values()}, due[0].base_url, situation):
-        return [Finding("stale", why, page)]
+        return [Objection("stale", why, page)]
     untested = dict.fromkeys(verdict.detail for verdict in verdicts.values() if verdict.is_untested)
-    findings = [Finding("not_tested", detail, page) for detail in untested]
+    findings = [Objection("not_tested", detail, page) for detail in untested]
     for one in due:
         found = _of_check(one, verdicts.get(one.check.id), situation)
-        findings += [Finding(kind, detail, page, one.check) for kind, detail in found]
+        findings += [Objection(kind, detail, page, one.check) for kind, detail in found]
     return findings
 
 
@@ -185,7 +188,7 @@ def _of_check(due: Due, verdict: Verdict | None, situation: Situation) -> list[t
         return []  # its page's finding says so
     caveats = situation.caveats(verdict)
     if verdict.result is Result.PASS:
-        if needs_review(verdict) or (verdict.review and verdict.review.outcome != "confirmed"):
+        if verdict.needs_review or (verdict.review and verdict.review.outcome != "confirmed"):
             return [("unreviewed", "No review has confirmed the agent's pass."), *caveats.items()]
         return list(caveats.items())
     if "acked" in caveats:

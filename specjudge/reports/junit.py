@@ -7,7 +7,7 @@ from typing import Any
 from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
 from specjudge.domain.text import one_line
-from specjudge.domain.verdict import Page, Result, Run, Verdict, label
+from specjudge.domain.verdict import PageResult, Result, Run, Verdict, label
 from specjudge.reports.summary import explanation, troubles
 
 RUN_SUITE = "specjudge run"
@@ -26,7 +26,7 @@ def render(run: Run) -> str:
     return xml.getvalue().decode()
 
 
-def _suite(page: Page, run: Run) -> TestSuite:
+def _suite(page: PageResult, run: Run) -> TestSuite:
     suite = TestSuite(one_line(page.name))
     suite.timestamp = run.started.isoformat(timespec="seconds")
     for name, value in {"run_id": run.run_id, "base_url": page.verdicts[0].base_url, "build": run.build}.items():
@@ -46,6 +46,8 @@ def _suite(page: Page, run: Run) -> TestSuite:
 def _case(verdict: Verdict, name: str, run: Run) -> TestCase:
     case = TestCase(name, one_line(verdict.check.page), verdict.seconds)
     if verdict.result is Result.PASS:
+        if verdict.unreached:
+            case.system_out = one_line(verdict.detail)
         return case
     prefix = f"{label(verdict.result, verdict.cause)}: " if verdict.result.is_unsettled else ""
     message = one_line(prefix + verdict.detail, 500)

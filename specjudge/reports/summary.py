@@ -8,7 +8,7 @@ from pathlib import Path
 from specjudge.domain.errors import Exit
 from specjudge.domain.grouping import grouped
 from specjudge.domain.text import counted, one_line
-from specjudge.domain.verdict import Cause, Result, Run, Verdict, label, tally
+from specjudge.domain.verdict import Cause, Result, Run, Verdict, label, tally, unreached_note
 from specjudge.reports.markdown import fenced, inline
 from specjudge.store.acks import Acks
 from specjudge.store.history import History
@@ -69,7 +69,7 @@ def headline(run: Run) -> tuple[Result, str]:
     if status is Result.MANUAL_REVIEW:
         verb = "needs" if counts[status] == 1 else "need"
         return Result.FAIL if run.exit else status, f"{number} {verb} review"
-    return status, f"{number} passed" if status is Result.PASS else "Nothing was judged"
+    return status, f"{number} passed{unreached_note(run.verdicts)}" if status is Result.PASS else "Nothing was judged"
 
 
 def by_cause(run: Run) -> dict[Cause, list[Verdict]]:

@@ -9,9 +9,9 @@ from rich.console import Console
 from rich.status import Status
 from rich.text import Text
 
-from specjudge.domain.events import CheckFinished, CheckStarted, Event, Notice, RunStarted
+from specjudge.domain.progress import CheckFinished, CheckStarted, Event, Notice, RunStarted
 from specjudge.domain.text import counted, one_line
-from specjudge.domain.verdict import Cause, Result, Run, Verdict, tally
+from specjudge.domain.verdict import Cause, Result, Run, Verdict, tally, unreached_note
 from specjudge.store.history import History
 
 _STYLES = {Result.PASS: "green", Result.FAIL: "bold red", Result.MANUAL_REVIEW: "yellow", Result.SKIP: "dim"}
@@ -26,7 +26,7 @@ def _headline(verdict: Verdict) -> Text:
     style = _STYLES[verdict.result]
     cause = "" if verdict.cause is Cause.NONE else f" {verdict.cause}"
     return Text.assemble(
-        (f"{verdict.result.mark} {verdict.result}{cause}", style),
+        (f"{verdict.result.mark} {verdict.result}{cause}{unreached_note([verdict])}", style),
         f"  {one_line(verdict.check.title)}",
         (f"  {one_line(verdict.check.where)}", "dim"),
     )

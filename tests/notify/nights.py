@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from specjudge.domain.check import Check, Policy
 from specjudge.domain.errors import Exit
 from specjudge.domain.plan import Clause, Excerpt, Plan, Step
-from specjudge.domain.verdict import Cause, Done, Observation, Result, Run, Verdict
+from specjudge.domain.verdict import Cause, Observation, Result, Run, StepTaken, Verdict
 from specjudge.domain.vocabulary import Action
 from specjudge.store.runs import Runs
 from tests.support.project import Project
@@ -26,7 +26,9 @@ def passing(title, page="billing", *, scenario="ACTIVE", id=None, **fields):
     )
     plan = Plan(items=items, sources=(Excerpt(file=file, line=3, text="test('as written', async () => {})"),))
     known = {"plan_key": "first", "base_url": SITE, "result": Result.PASS, "decided_by": "probe", "detail": "It held."}
-    return Verdict(check=check, plan=plan, steps=(Done(item="s1", text=f"open /{page}", by="spec"),), **known | fields)
+    return Verdict(
+        check=check, plan=plan, steps=(StepTaken(item="s1", text=f"open /{page}", by="spec"),), **known | fields
+    )
 
 
 def failing(title, page="billing", *, actual="$116.00", clause="c1", **fields):

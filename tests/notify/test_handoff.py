@@ -3,7 +3,7 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from specjudge.domain.verdict import Call, Diagnosis, Done, Review
+from specjudge.domain.verdict import Diagnosis, NetworkCall, Review, StepTaken
 from specjudge.redaction import Redactor
 from specjudge.reports.handoff import Handoff
 from specjudge.reports.markdown import fenced, inline, size
@@ -44,7 +44,7 @@ def test_a_failure_comes_with_all_that_is_known_of_it(nights):
     nights.store(failing("total"), build="4.2")
     full = failing(
         "total", actual='"$116.00"', decided_by="agent", summary="The last line is left out.",
-        failed_calls=(Call(method="GET", url=f"{SITE}/api/tax", kind="fetch", status=500),),
+        failed_calls=(NetworkCall(method="GET", url=f"{SITE}/api/tax", kind="fetch", status=500),),
         console_errors=("TypeError: tax is undefined\nat billing.js:12",),
         review=Review(outcome="confirmed", reasons=("The lines add up to 145.",), samples=3, refuted_by=1),
         diagnosis=Diagnosis(cause="A slice.", file="app/due.js", line=9, code="lines.slice(0, -1)", fix="Drop it.", confidence="high"),
@@ -78,7 +78,10 @@ def test_a_failure_comes_with_all_that_is_known_of_it(nights):
 
 
 def test_a_step_that_cannot_be_carried_out_points_to_the_step_before(nights):
-    steps = (Done(item="s0", text="click New project", by="spec"), Done(item="s1", text="fill Name", by="spec"))
+    steps = (
+        StepTaken(item="s0", text="click New project", by="spec"),
+        StepTaken(item="s1", text="fill Name", by="spec"),
+    )
     verdict = failing("creates", clause="s1", actual="hidden").model_copy(update={"steps": steps})
     assert "actual:    it can't: hidden\nafter:     click New project\n" in handoff_of(nights, verdict)
 

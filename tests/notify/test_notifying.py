@@ -2,7 +2,7 @@
 
 import pytest
 
-from specjudge.cli.notifying import check_notify_setup, send_notifications
+from specjudge.cli.notifications import check_notify_setup, send_notifications
 from specjudge.config import Config, IssuesConfig
 from specjudge.domain.errors import Exit, UsageError
 from tests.notify.nights import failing, passing

@@ -11,15 +11,15 @@ from specjudge.domain.plan import Clause, Excerpt, Gap, Plan, Step
 from specjudge.domain.record import digest
 from specjudge.domain.verdict import (
     Blocked,
-    Call,
     Cause,
     Diagnosis,
-    Done,
-    Floor,
+    Downgrade,
+    NetworkCall,
     Observation,
     Result,
     Review,
     Run,
+    StepTaken,
     Verdict,
 )
 from specjudge.domain.vocabulary import Action
@@ -59,7 +59,7 @@ def verdict(title, result="pass", page="billing", clauses=1, **fields):
         "decided_by": "probe" if was_judged else "policy",
         "detail": f"The detail of {title}.",
         "observations": (seen(held=result == "pass"),) * was_judged,
-        "steps": (Done(item="s1", text=goto.text, by="spec"),) * was_judged,
+        "steps": (StepTaken(item="s1", text=goto.text, by="spec"),) * was_judged,
         "seconds": 1.25 * was_judged,
     }
     return Verdict(result=Result(result), **usual | fields)
@@ -85,11 +85,11 @@ def saying_everywhere(text):
         "decided_by": "agent",
         **dict.fromkeys(("detail", "summary", "base_url"), text),
         "observations": (seen(held=False, **quoted), seen("c2", basis="judged", opinion=text, **quoted)),
-        "steps": (Done(item="s1", text=text, by="agent", note=text),),
+        "steps": (StepTaken(item="s1", text=text, by="agent", note=text),),
         "blocked": (Blocked(kind="write", request=text, owner="step", hint=text),),
-        "failed_calls": (Call(method="GET", url=text, kind="fetch", error=text),),
+        "failed_calls": (NetworkCall(method="GET", url=text, kind="fetch", error=text),),
         "console_errors": (text,),
-        "floors": (Floor(name="binding_failure_stands", before="pass", after="fail PRODUCT_DEFECT"),),
+        "floors": (Downgrade(name="binding_failure_stands", before="pass", after="fail PRODUCT_DEFECT"),),
         "review": Review(outcome="confirmed", reasons=(text,), samples=3, refuted_by=1),
         "diagnosis": Diagnosis(cause=text, file=text, line=7, code=text, fix=text, confidence="high"),
     }

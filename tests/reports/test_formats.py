@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from specjudge.cli.reporting import write_reports
+from specjudge.cli.report_files import write_reports
 from specjudge.config import Config
 from specjudge.domain.errors import Exit, UnusableError
 from specjudge.domain.verdict import Problem

@@ -7,10 +7,10 @@ import pytest
 from specjudge.config import load
 from specjudge.domain.errors import Exit
 from specjudge.domain.verdict import Problem, Review
-from specjudge.pipeline.suite import selected_suite
 from specjudge.planning.prepare import plan_key
 from specjudge.redaction import Redactor
 from specjudge.reports.gate import Due, Situation, decide
+from specjudge.runner.suite import selected_suite
 from tests.reports.records import SITE, ack, out_of_budget, run_of, site_down, store, verdict
 from tests.support.project import Project, check, spec
 from tests.support.site import Answer, Site, as_json

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from specjudge.browser.install import find_browser
-from specjudge.cli.reporting import write_html
+from specjudge.cli.report_files import write_html
 from specjudge.config import Config
 from specjudge.domain.errors import Exit
 from specjudge.domain.plan import Excerpt, Gap, Plan

@@ -4,7 +4,6 @@ import base64
 import json
 import random
 import string
-from dataclasses import replace
 from urllib.parse import quote, quote_plus
 
 import pytest
@@ -12,15 +11,9 @@ import pytest
 from specjudge.browser.requests import Request
 from specjudge.compiler import read_project
 from specjudge.config import Config
-from specjudge.domain.check import Check, Policy
-from specjudge.domain.plan import Clause, Gap, Plan, Planned, Step
 from specjudge.domain.urls import origin, rebase
-from specjudge.domain.verdict import Blocked, Call, Cause, Done, Observation, Result
-from specjudge.domain.vocabulary import Action
-from specjudge.judging.facts import Claim, Facts
-from specjudge.judging.floors import decide
-from specjudge.judging.risk import risk_of
-from specjudge.judging.values import as_number
+from specjudge.execution.risky_controls import risk_of
+from specjudge.execution.values import as_number
 from specjudge.planning.prepare import prepare
 from specjudge.redaction import Redactor
 from tests.support.project import Project, check, spec
@@ -68,6 +61,28 @@ def test_reads_and_writes(method, url, body, reads, writes):
         body=body if isinstance(body, str) else json.dumps(body),
     )
     assert request.is_write(reads, SITE) is writes
+
+
+@pytest.mark.parametrize(
+    ("url", "headers", "body", "name"),
+    [
+        ("/notes", {"next-action": "NAME"}, "[]", "7f3a"),
+        ("/soap", {"soapaction": '"NAME"'}, "<a/>", "List"),
+        ("/ajax.php", {"content-type": "application/x-www-form-urlencoded"}, "action=NAME", "list"),
+        ("/rpc", {}, '{"jsonrpc": "2.0", "method": "NAME"}', "list"),
+        ("/notes?NAME", {}, "", "/search"),
+        ("/graphql", {}, '{"operationName": "NAME", "variables": {}}', "List"),
+    ],
+)
+def test_where_reads_and_writes_share_a_url_a_rule_must_name_the_action(url, headers, body, name):
+    def request(action):
+        named = {header: value.replace("NAME", action) for header, value in headers.items()}
+        return Request("POST", f"https://app.test{url}".replace("NAME", action), "Fetch", named, body.replace("NAME", action))
+
+    read, write, whole_url = request(name), request(f"{name}2"), f"POST {url.partition('?')[0]}"
+    assert read.label == f"{whole_url}#{name}"
+    assert (read.is_write([read.label], SITE), write.is_write([read.label], SITE)) == (False, True)
+    assert write.is_write([whole_url], SITE)
 
 
 def test_origins_are_as_a_browser_has_them():
@@ -148,7 +163,7 @@ def test_risky_controls(control, step, risk):
 
 
 def test_numbers_in_text():
-    assert list(map(as_number, ["Total: $1,241.50", "-$3", "FW-12", "2 of 3", "none"])) == [1241.5, -3, 12, None, None]
+    assert list(map(as_number, ["$1,241.50", "-$3", "Error 500", "2 of 3", "none"])) == [1241.5, -3, None, None, None]
 
 
 @pytest.mark.parametrize(
@@ -177,62 +192,3 @@ def test_the_stop_is_before_the_confirming_step(tmp_path, story, stop):
     Project(tmp_path, specs={"a": spec(check("a", body, "safe-interaction-no-confirm"))})
     config = Config(root=tmp_path)
     assert prepare(read_project(config).planned[0], config).plan.stop == (f"s{stop + 1}" if stop else "")
-
-
-def random_facts(chance):
-    where = {"text": "", "file": "a", "line": 1, "source": ""}
-    makers = [
-        lambda n: Step(id=f"s{n}", action=Action(kind="click"), **where),
-        lambda n: Clause(id=f"c{n}", **where),
-        lambda n: Clause(id=f"c{n}", **where),
-        lambda n: Gap(id=f"g{n}", nature="act", reason="", **where),
-    ]
-    items = tuple(chance.choice(makers)(n) for n in range(chance.randint(1, 4)))
-    plan = Plan(items=items)
-    seen = tuple(
-        Observation(clause=clause.id, matcher="", actual="", url="", held=chance.choice([True] * 6 + [False, None]), after_step=1,
-                    basis=chance.choice(["measured", "measured", "chosen", "judged"]))
-        for clause in plan.clauses for _ in range(chance.choice([0, 1, 1, 1, 2]))
-    )  # fmt: skip
-    result = chance.choice([Result.PASS, Result.PASS, Result.FAIL, Result.MANUAL_REVIEW])
-    claim = chance.choice(
-        [None, Claim(result, Cause.NONE if result is Result.PASS else Cause.SPEC_GAP, confident=chance.random() < 0.9)]
-    )
-    policy = chance.choice([Policy.READONLY, Policy.SAFE_INTERACTION])
-    planned = Planned(
-        check=Check(id="a", page="a", scenario="A", title="a", file="a", line=1, policy=policy), plan=plan
-    )
-    steps = (Done(item=items[0].id, text="", by="spec", interacts=True),)
-    return Facts(planned, "agent" if claim else "probe", claim, seen, steps, chance.choice([len(items)] * 4 + [0]))
-
-
-def test_no_pass_without_an_observation_for_every_clause_and_no_floor_raises():
-    chance, passes = random.Random(2), 0
-    troubles = [
-        {"login_page": "http://a/login"},
-        {"start": Call(method="GET", url="http://a/", kind="document", status=500)},
-        {"calls": (Call(method="POST", url="http://a/", kind="fetch", status=500, writes=True),)},
-        {"blocked": (Blocked(kind="write", request="POST /", owner="step", after_step=1),)},
-    ]
-    for _ in range(3000):
-        facts = random_facts(chance)
-        plan, is_pass = facts.planned.plan, decide(facts)[0].result is Result.PASS
-        if is_pass:
-            passes += 1
-            assert plan.clauses and {seen.clause for seen in facts.observations} == {
-                clause.id for clause in plan.clauses
-            }
-            assert all(seen.held for seen in facts.observations) and facts.reached == len(plan.items)
-            assert (facts.claim.result is Result.PASS and facts.claim.confident) if facts.claim else not plan.gaps
-        assert decide(replace(facts, **chance.choice(troubles)))[0].result is not Result.PASS
-    assert passes > 100
-
-
-def test_missing_data_is_no_excuse_for_a_check_that_passed_last_time():
-    facts = next(
-        f for f in map(random_facts, map(random.Random, range(999))) if decide(f)[0].cause is Cause.PRODUCT_DEFECT
-    )
-    excused = replace(facts, judge="agent", claim=Claim(Result.MANUAL_REVIEW, Cause.SPEC_GAP, excuse="data"))
-    assert decide(excused)[0].result is Result.MANUAL_REVIEW
-    ruling, floors = decide(replace(excused, passed_last_time=True))
-    assert (ruling.result, ruling.cause, floors[0].name) == (Result.FAIL, Cause.PRODUCT_DEFECT, "passed_last_time")

@@ -38,6 +38,7 @@ class Turn:
         self.tools = [tool["name"] for tool in request["tools"]]
         answer = request["tools"][-1]["input_schema"]["properties"]
         kinds = {"items": "plan", "result": "judge", "refuted": "review", "opinions": "reassess", "file": "diagnose"}
+        kinds["agrees"] = "approve"
         self.kind = next(kind for field, kind in kinds.items() if field in answer)
         self.title = re.search(r"Check: (?:.* › )?(.*) \(\S+:\d+\)", self.first)[1]
 
@@ -70,6 +71,7 @@ class Model(Site):
     def __init__(self, judge=None, **scripts):
         super().__init__({"*": self._respond})
         defaults = {"plan": {"*": [Turn.wording]}, "review": {"*": [call("submit", refuted=False, reason="It holds.")]}}
+        defaults["approve"] = {"*": [call("submit", agrees=True, reason="The step means it.")]}
         given = {"judge": judge or {}, **scripts}
         self.scripts = {kind: defaults.get(kind, {}) | given.get(kind, {}) for kind in {*defaults, *given}}
         self.turns, self.refusals, self._ids = [], [], itertools.count()

@@ -27,6 +27,6 @@
     words: `${words(control)} ${words(hit)}`.trim(),
     url: (hit ?? control).href ?? (submits ? (control.getAttribute("formaction") ?? form.getAttribute("action")) : "") ?? "",
     on_enter: form ? `${words(form.querySelector("[type=submit], button:not([type])"))} ${form.getAttribute("action") ?? ""}` : "",
-    is_password: (element.control ?? element).type === "password",
+    is_password: (element.control ?? element).type === "password" || Boolean(window[Symbol.for("specjudge.passwords")]?.has(element.control ?? element)),
   };
 }

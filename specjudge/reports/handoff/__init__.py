@@ -6,7 +6,7 @@ from pathlib import Path
 
 from specjudge.domain.check import Policy
 from specjudge.domain.text import counted, paragraphs
-from specjudge.domain.verdict import Cause, Page, Result, Run, Verdict, label, tally
+from specjudge.domain.verdict import Cause, PageResult, Result, Run, Verdict, label, tally
 from specjudge.redaction import Redactor
 from specjudge.reports.handoff.checks import CheckSections
 from specjudge.reports.handoff.quoting import on_build, titled
@@ -28,7 +28,7 @@ class Handoff:
         self._run, self._redactor = run, redactor
         self._sections = CheckSections(run.run_id, root, redactor)
 
-    def of_pages(self, pages: Sequence[Page], *, all_checks: bool = False) -> str:
+    def of_pages(self, pages: Sequence[PageResult], *, all_checks: bool = False) -> str:
         blocks = []
         for page in pages:
             if shown := [verdict for verdict in page.verdicts if all_checks or verdict.result.is_unsettled]:
@@ -41,7 +41,7 @@ class Handoff:
         incomplete = titled("The run was incomplete", "\n".join(problems))
         return paragraphs("# specjudge handoff", self._about_run(), lead, incomplete, *blocks) + "\n"
 
-    def fitted(self, page: Page, verdicts: Sequence[Verdict], most: int) -> str:
+    def fitted(self, page: PageResult, verdicts: Sequence[Verdict], most: int) -> str:
         """Some of one page's checks in at most `most` bytes. It is cut between blocks, so no fence is left open."""
         head = paragraphs(self._about_run(), _RULES, *self._page_head(page, verdicts))
         command = inline(shlex.join(["specjudge", "handoff", "--run", self._run.run_id, "--page", page.name]), 300)
@@ -68,7 +68,7 @@ class Handoff:
         run, build = self._run, on_build(self._redactor.text(self._run.build))
         return f"Run {inline(run.run_id)}, finished {run.finished:%Y-%m-%d %H:%M} UTC{build}."
 
-    def _page_head(self, page: Page, shown: Sequence[Verdict]) -> list[str]:
+    def _page_head(self, page: PageResult, shown: Sequence[Verdict]) -> list[str]:
         site = self._redactor.text(page.verdicts[0].base_url)
         scenarios = {verdict.check.scenario for verdict in shown}
         command = ["specjudge", "nightly", "--page", page.name, "--base-url", site]

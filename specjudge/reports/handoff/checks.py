@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from specjudge.domain.plan import Gap, Plan, Step
+from specjudge.domain.snapshot import without_wrappers
 from specjudge.domain.text import first_lines, one_line, paragraphs
 from specjudge.domain.urls import origin
 from specjudge.domain.verdict import Cause, Observation, Result, Verdict, label
-from specjudge.judging.snapshots import without_wrappers
 from specjudge.redaction import Redactor
 from specjudge.reports.handoff.quoting import hanging, on_build, quote, table, titled
 from specjudge.reports.markdown import inline
@@ -160,8 +160,8 @@ def _opinions(verdict: Verdict) -> list[str]:
     if review := verdict.review:
         votes = f", {review.refuted_by} of {review.samples} against" if review.samples > 1 else ""
         blocks.append(titled(f"Review: {review.outcome}{votes}", "\n\n".join(review.reasons) or "No reason."))
-    floors = "\n".join(f"{floor.name}: {floor.before} -> {floor.after}" for floor in verdict.floors)
-    return [*blocks, titled("Rules that lowered the result", floors)]
+    downgrades = "\n".join(f"{one.name}: {one.before} -> {one.after}" for one in verdict.floors)
+    return [*blocks, titled("Rules that lowered the result", downgrades)]
 
 
 def _diagnosis(verdict: Verdict) -> str:
@@ -173,7 +173,7 @@ def _diagnosis(verdict: Verdict) -> str:
 
 
 def _spec(verdict: Verdict) -> list[str]:
-    blocks = [titled("The frozen plan", _plan(verdict.plan))]
+    blocks = [titled("The plan", _plan(verdict.plan))]
     if verdict.plan.examples:
         blocks.append("The spec's mocks are never installed, so its literals are examples. The intent is judged.")
     return blocks + [

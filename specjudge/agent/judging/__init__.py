@@ -1,0 +1,1 @@
+"""The task in which the agent carries out what the rules could not compile."""

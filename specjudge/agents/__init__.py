@@ -1,1 +1,0 @@
-"""One way to ask a model: tasks, the backends that run them, and budgets."""

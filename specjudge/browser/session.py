@@ -1,0 +1,224 @@
+"""One check's time in the browser: a fresh context, its tabs, and what they show."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from playwright.async_api import BrowserContext, Dialog, Error, Frame, Page
+from playwright.async_api import Locator as Live
+
+from specjudge.browser.chromium import Chromium, quietly, script
+from specjudge.browser.errors import Crashed, Hung, Missed, Unsupported, first_line, raise_if_not_the_sites_doing
+from specjudge.browser.locators import resolve
+from specjudge.browser.request_policy import RequestPolicy
+from specjudge.browser.traffic import Traffic
+from specjudge.domain.check import Use
+from specjudge.domain.vocabulary import Locator
+
+T = TypeVar("T")
+_FRAME_STATE = script("frame_state")
+_STATE_SECONDS = 5
+CALM_SECONDS = 0.3
+GRACE_SECONDS = 3  # for Playwright to report its own time-out, which says more than ours
+
+
+@dataclass(frozen=True)
+class SessionOptions:
+    """Where and how a check runs."""
+
+    base_url: str
+    use: Use = field(default_factory=Use)
+    state: dict[str, Any] | None = None
+    uploads: dict[str, Path] = field(default_factory=dict)
+    dismiss: tuple[str, ...] = ()
+    ignore_https_errors: bool = False
+    expect_seconds: float = 5
+    action_seconds: float = 15
+    navigation_seconds: float = 30
+    trace: bool = True
+    video: bool = False
+    holdable: bool = False  # the check may have to wait for a model
+
+
+@dataclass(frozen=True)
+class FrameState:
+    """What one frame shows and holds. See scripts/frame_state.js."""
+
+    text: str
+    headings: str
+    fields: list[str]
+    passwords: list[str]
+    has_media: bool
+    asks_password: bool  # it shows one password field
+    asks_user: bool  # beside that, just one other field; or only a field for an email address
+    busy: bool
+    stored: list[list[str]]  # names and values in its storage
+    embedded: list[list[str]]  # names and values in its meta tags, hidden fields and inline scripts
+
+
+class Session:
+    page: Page
+
+    def __init__(
+        self, chromium: Chromium, context: BrowserContext, request_policy: RequestPolicy, setting: SessionOptions
+    ) -> None:
+        self.context, self.request_policy, self.setting = context, request_policy, setting
+        self.redactor, self.scratch = chromium.redactor, chromium.scratch
+        self.traffic = Traffic(context, request_policy, self.redactor)
+        self.notes: list[str] = []  # dialogs, downloads and dismissed banners, until the caller takes them
+        self.watches: dict[str, asyncio.Future[Any]] = {}
+        self.has_typed_password = False
+        self.dialog_answer: tuple[str, bool] | None = None  # what the spec answers a dialog with, and if only once
+        self.open_sockets = 0
+        self.crashed = False
+        context.on("dialog", self._on_dialog)
+        context.on("page", self._on_tab)
+
+    async def use_tab(self, page: Page) -> None:
+        self.page = page
+        for selector in self.setting.dismiss:
+            obstacle = page.locator(selector).filter(visible=True).first
+            await page.add_locator_handler(obstacle, self._dismiss, no_wait_after=True)
+
+    def live(self, locator: Locator) -> Live:
+        return resolve(self.page, locator)
+
+    async def attempt(self, work: Awaitable[T], seconds: float) -> T:
+        """Wait for Playwright, which has calls that never time out on a page that hangs."""
+        try:
+            return await asyncio.wait_for(work, seconds)
+        except TimeoutError:
+            raise Hung from None
+        except Error as error:
+            self.raise_if_crashed()
+            raise_if_not_the_sites_doing(error)
+            raise Missed(first_line(error)) from None
+        except TypeError as error:  # an option that Playwright for Python does not have
+            raise Unsupported(str(error)) from None
+
+    def raise_if_crashed(self) -> None:
+        browser = self.context.browser
+        if browser and not browser.is_connected():
+            raise Crashed("The browser crashed.")
+        if self.crashed:
+            raise Crashed("The browser tab crashed.")
+
+    async def frame_states(self, *, with_secrets: bool = False) -> dict[Frame, FrameState]:
+        """Of the frames that answer. It also teaches the redactor what is in their password fields."""
+        frames = [frame for frame in self.page.frames if frame.url and not frame.url.startswith("chrome-error:")]
+        asking = (self.attempt(frame.evaluate(_FRAME_STATE, with_secrets), _STATE_SECONDS) for frame in frames)
+        answers = await asyncio.gather(*asking, return_exceptions=True)
+        self.raise_if_crashed()
+        states = {frame: FrameState(**one) for frame, one in zip(frames, answers, strict=True) if isinstance(one, dict)}
+        for password in (password for state in states.values() for password in state.passwords):
+            self.redactor.learn_password(password)
+        return states
+
+    async def main_state(self) -> FrameState | None:
+        return (await self.frame_states()).get(self.page.main_frame)
+
+    async def learn_secrets(self) -> dict[Frame, FrameState]:
+        """Teach the redactor all the secrets that the browser holds, before anything of the page is kept or shown."""
+        cookies, _, states = await asyncio.gather(
+            self.attempt(self.context.cookies(), _STATE_SECONDS),
+            self.traffic.secrets_learnt(),
+            self.frame_states(with_secrets=True),
+            return_exceptions=True,
+        )
+        if isinstance(states, BaseException):
+            raise states
+        if isinstance(cookies, list):
+            self.redactor.learn_state({"cookies": cookies})
+        for frame, state in states.items():
+            self.redactor.learn_url(frame.url)
+            for name, value in state.stored:
+                self.redactor.learn_stored(name, value)
+            for name, value in state.embedded:
+                self.redactor.learn_field(name, value)
+        return states
+
+    async def hold_timers(self, hold: bool) -> None:
+        """Keep the page as it is while the model thinks. See scripts/holdable.js."""
+        with suppress(Missed):
+            await self.attempt(self.page.evaluate("hold => window[Symbol.for('specjudge.hold')]?.(hold)", hold), 2)
+
+    async def drain(self) -> None:
+        """Let the writes that the last interaction set off reach the guard, and be answered."""
+        policy = self.request_policy
+        while policy.is_interacting or policy.holds_writes:
+            held = policy.writes_held
+            await policy.approvals_finished()
+            await self.traffic.quiet(self.setting.expect_seconds, CALM_SECONDS / 2, writes_only=True)
+            if policy.writes_held == held or policy.step_blocked.is_set():
+                return
+
+    def _on_tab(self, page: Page) -> None:
+        page.on("crash", lambda _: setattr(self, "crashed", True))
+        page.on("download", lambda download: self.notes.append(f"a download began: {download.suggested_filename}"))
+        page.on("websocket", self._on_socket)
+        if len(self.context.pages) > 1:
+            self.notes.append(f"tab {len(self.context.pages) - 1} opened")
+
+    def _on_socket(self, socket: Any) -> None:
+        self.redactor.learn_url(socket.url)
+        if self.request_policy.admits_socket(socket.url):
+            self.open_sockets += 1
+            socket.on("close", lambda _: setattr(self, "open_sockets", self.open_sockets - 1))
+
+    async def _on_dialog(self, dialog: Dialog) -> None:
+        answer, once = self.dialog_answer or (None, False)
+        if once:
+            self.dialog_answer = None
+        what = f'{dialog.type} dialog "{dialog.message}"'
+        accept = dialog.type == "beforeunload" or (answer is not None and self.request_policy.permissions.writes)
+        if answer is not None and not accept and dialog.type != "alert":
+            self.request_policy.block("dialog", what, "step")
+        self.notes.append(f"{'accepted' if accept else 'dismissed'} the {what}")
+        with suppress(Error):
+            await (dialog.accept(answer or None) if accept else dialog.dismiss())
+
+    async def _dismiss(self, obstacle: Live) -> None:
+        # What a consent banner sends is not the check's doing.
+        with self.request_policy.outside_any_step(), suppress(Error):
+            await obstacle.click(timeout=self.setting.expect_seconds * 1000)
+            self.notes.append("dismissed an element that was in the way")
+            await asyncio.sleep(CALM_SECONDS / 2)
+
+
+@asynccontextmanager
+async def open_session(
+    chromium: Chromium, request_policy: RequestPolicy, setting: SessionOptions
+) -> AsyncIterator[Session]:
+    use = setting.use
+    options = {
+        "base_url": setting.base_url,
+        "storage_state": setting.state,
+        "ignore_https_errors": setting.ignore_https_errors,
+        "viewport": use.viewport and {"width": use.viewport[0], "height": use.viewport[1]},
+        "locale": use.locale,
+        "timezone_id": use.timezone,
+        "color_scheme": use.color_scheme,
+    }
+    session = None
+    try:
+        async with chromium.context(
+            request_policy, **{name: value for name, value in options.items() if value}
+        ) as context:
+            session = Session(chromium, context, request_policy, setting)
+            if setting.holdable:
+                await context.add_init_script(script("holdable"))
+            if setting.trace:
+                await context.tracing.start(snapshots=True, screenshots=False, sources=False)
+            await session.use_tab(await context.new_page())
+            yield session
+            if setting.trace:  # closing alone leaves a temporary folder, and a list that each later call is added to
+                await quietly(context.tracing.stop())
+    except Error as error:
+        raise_if_not_the_sites_doing(error)
+        raise Unsupported(f"The browser refused: {first_line(error)}") from None
+    finally:
+        for watch in session.watches.values() if session else ():
+            watch.cancel()

@@ -1,0 +1,34 @@
+"""`specjudge plan`."""
+
+from typing import Any
+
+import click
+
+from specjudge.cli import options
+from specjudge.cli.common import finish, load_config, print_json, progress, redactor, warn
+from specjudge.domain.errors import worst_exit
+
+
+@click.command(epilog="Example: specjudge plan --page billing")
+@options.together(options.config_option, options.base_url_option, options.pages_options, options.scenario_option)
+@options.together(options.agent_option, options.json_option)
+def plan(**flags: Any) -> None:
+    """Print and save a Given/When/Then plan for each check."""
+    from specjudge.reports.listings import print_plans
+    from specjudge.runner import plans
+    from specjudge.runner.plan_files import without_secrets
+    from specjudge.runner.suite import read_suite
+
+    config = load_config(flags)
+    emit = progress()
+    outcome = plans.plan(read_suite(config, redactor, emit, options.chosen_pages(flags)), emit)
+    planned = [without_secrets(one, redactor) for one in outcome.planned]
+    if flags["as_json"]:
+        print_json({"checks": [one.public() for one in planned], "usage": outcome.usage.model_dump()})
+    else:
+        print_plans(planned)
+    if outcome.usage.model_calls:
+        warn(str(outcome.usage))
+    for problem in outcome.problems:
+        warn(f"Error: {problem.message}")
+    finish(worst_exit(problem.exit for problem in outcome.problems))

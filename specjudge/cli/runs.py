@@ -1,0 +1,80 @@
+"""What `nightly`, `judge` and `merge` share."""
+
+import re
+from typing import TYPE_CHECKING, NoReturn
+
+import click
+
+from specjudge.cli import options
+from specjudge.cli.common import Flags, finish, load_config, progress, redactor, warn
+from specjudge.cli.notifications import (
+    send_notifications,
+)
+from specjudge.cli.report_files import write_reports
+from specjudge.cli.results import present
+from specjudge.domain.errors import SpecjudgeError, worst_exit
+
+if TYPE_CHECKING:
+    from specjudge.config import Config
+    from specjudge.domain.verdict import Run
+    from specjudge.runner.suite import Suite
+
+
+def _shard(_: click.Context, __: click.Parameter, value: str | None) -> tuple[int, int] | None:
+    if value is None:
+        return None
+    if not (found := re.fullmatch(r"(\d{1,4})/(\d{1,4})", value)) or not 1 <= int(found[1]) <= int(found[2]):
+        raise click.BadParameter("must be i/n with i from 1 to n, such as 2/4")
+    return int(found[1]), int(found[2])
+
+
+judging_options = options.together(
+    options.config_option,
+    options.base_url_option,
+    options.pages_options,
+    options.scenario_option,
+    options.agent_option,
+    click.option("--always-agent", is_flag=True, help="Ask the agent even where a probe or a replay would do."),
+    click.option("--workers", type=click.IntRange(1, 64), help="Checks at a time. Default: 2."),
+    click.option("--shard", metavar="I/N", callback=_shard, help="This machine's part of the pages."),
+    click.option(
+        "--fail-on",
+        type=click.Choice(["fail", "manual_review", "never"]),
+        default="fail",
+        help="The mildest result that gives exit 1.",
+    ),
+    click.option("--video", is_flag=True, help="Keep a video of each check that doesn't pass. It is not masked."),
+    options.cdp_option,
+    click.option("--browser-url", metavar="URL", help="Use a remote `playwright run-server --unsafe`."),
+    options.json_option,
+)
+
+
+def chosen_suite(flags: Flags) -> "Suite":
+    from specjudge.runner.suite import selected_suite
+
+    config = load_config(flags)
+    config = config.model_copy(update={"workers": flags["workers"] or config.workers})
+    return selected_suite(config, redactor, progress(), options.chosen_pages(flags), flags["shard"])
+
+
+def run_suite(suite: "Suite", flags: Flags, *, alone: bool) -> "Run":
+    from specjudge.runner.check import Options
+    from specjudge.runner.run import run_checks
+
+    names = ("always_agent", "video", "cdp_url", "browser_url", "samples")
+    chosen = Options(plans=not alone, reviews=not alone, **{name: flags[name] for name in names if name in flags})
+    with progress() as emit:
+        return run_checks(suite, chosen, emit, flags["fail_on"], flags["shard"])
+
+
+def conclude(run: "Run", config: "Config", flags: Flags) -> NoReturn:
+    """A report that can't be written must not keep the alerts from going out."""
+    present(run, config, flags["as_json"])
+    codes = [run.exit]
+    try:
+        write_reports(run, config, flags)
+    except SpecjudgeError as error:
+        warn(f"Error: {error}")
+        codes.append(error.exit)
+    finish(worst_exit([*codes, send_notifications(run, config, flags)]))

@@ -1,0 +1,1 @@
+"""Running one check's plan in the browser, and logging what happened."""

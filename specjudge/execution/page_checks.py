@@ -1,0 +1,250 @@
+"""Whether the page is one that the test means: no login page, no error page, and none on which anything is absent."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from specjudge.browser.actions import perform
+from specjudge.browser.errors import Missed, Unsupported
+from specjudge.browser.expectations import measure
+from specjudge.browser.session import FrameState, Session
+from specjudge.domain.plan import Planned, Step
+from specjudge.domain.verdict import ABORTED, Cause, NetworkCall, Observation, Obstacle
+from specjudge.domain.vocabulary import Action, Expectation, Locator, show, texts
+from specjudge.execution import absences, error_page
+from specjudge.execution.login_page import LoginPage
+from specjudge.execution.page_states import names_content, presences, state_at
+from specjudge.execution.values import holds, is_absence
+from specjudge.execution.variables import Variables
+from specjudge.verdicts.log import (
+    Event,
+    GaveUp,
+    LoginPageUsed,
+    Revised,
+    StartErrorExpected,
+    StartPageAnswered,
+    TurnedAway,
+)
+
+_NO_ANCHOR = (
+    "nothing that the test has found or expects is on this page, so it may be any page. "
+    "Have the test also expect something that is there"
+)
+
+
+class CannotGoOn(Exception):
+    """The check ends here. The log says why."""
+
+
+@dataclass(frozen=True)
+class _Absence:
+    seen: Observation
+    expectation: Expectation
+
+
+class PageChecks:
+    """A part of `CheckRun`, which tells it what was done and found. `position` is always the plan's current item."""
+
+    def __init__(
+        self,
+        session: Session,
+        planned: Planned,
+        variables: Variables,
+        login_path: str | None,
+        log: Callable[[Event], None],
+    ) -> None:
+        self._session, self._planned, self._variables, self._log = session, planned, variables, log
+        self._login = LoginPage(session, planned.plan, variables, login_path)
+        self._anchors = absences.Anchors(session)
+        self.has_seen_login = False
+        self._uses_login = False
+        self._start: NetworkCall | None = None
+        self._expected_errors: list[NetworkCall] = []
+        # Since the last step that changed the page:
+        self._absences: list[_Absence] = []
+        self._readings: list[Action] = []
+        self._found: list[Expectation] = []
+        # Each value that a clause may take for an absence: what it was once the page had settled, or the doubt.
+        self._settled: dict[str, Any] = {}
+
+    async def before_interaction(self, action: Action, position: int) -> None:
+        """Its element is there by now."""
+        state = await self._session.main_state()
+        await self.require_session(position, state)
+        if action.locator:
+            self._anchors.note(action.locator, state)
+
+    async def after_action(self, action: Action, position: int) -> None:
+        self._login.note(action)
+        if action.kind == "capture":
+            uses = (one for one in self._planned.plan.expectations if one.subject in (action.name, ""))
+            if any(
+                one.is_about_value
+                and is_absence(one.model_copy(update={"subject": action.name}), self._variables.values)
+                for one in uses
+            ):
+                self._settled.pop(action.name, None)
+                self._readings.append(action)
+        if action.locator and _finds_its_element(action, self._variables.values.get(action.name)):
+            self._anchors.note(action.locator)
+        if action.kind == "goto" and (documents := self._session.traffic.documents):
+            if not self._start:
+                self._note_start(documents[-1], position + 1)
+            await self.require_session(position + 1, needs_form=True)
+
+    def _note_start(self, page: NetworkCall, position: int) -> None:
+        self._start = page
+        self._log(StartPageAnswered(page))
+        if page.failed and error_page.asserts_status(self._planned, page):
+            self._expect_error(page)
+        elif page.failed and not any(map(names_content, presences(state_at(self._planned.plan, position)))):
+            raise CannotGoOn
+
+    def _expect_error(self, page: NetworkCall) -> None:
+        self._expected_errors.append(page)
+        if page is self._start:
+            self._log(StartErrorExpected())
+
+    async def after_holding(self, seen: Observation, expectation: Expectation) -> None:
+        """`expectation` has its values filled in."""
+        if expectation.is_about_value:
+            if is_absence(expectation, self._variables.values):
+                self._absences.append(_Absence(seen, expectation))
+            return
+        if expectation.is_absence:
+            self._absences.append(_Absence(seen, expectation))
+            return
+        self._found.append(expectation)
+        if expectation.locator:
+            self._anchors.note(expectation.locator)
+        page = next(reversed(self._session.traffic.documents), None)
+        if page and page.failed and await error_page.is_shown_by(self._session, self._planned, page, expectation):
+            self._expect_error(page)
+
+    def note_opinion(self, element: Locator | None) -> None:
+        if element:
+            self._anchors.note(element)
+
+    async def require_session(
+        self, position: int, state: FrameState | None = None, *, needs_form: bool = False, is_in_doubt: bool = False
+    ) -> None:
+        """End the check on a login page that the test does not expect."""
+        if self._uses_login or not (state := state or await self._session.main_state()):
+            return
+        if (state.asks_password or not needs_form) and await self._is_turned_away(state, position, is_in_doubt):
+            self._log(TurnedAway(self._session.page.url))
+            raise CannotGoOn
+
+    async def _is_turned_away(self, state: FrameState, position: int, is_in_doubt: bool) -> bool:
+        is_likely = self._login.is_likely(state, is_in_doubt=is_in_doubt)
+        if not self._login.is_certain(state) and not (
+            is_likely and (self._uses_login or not await self._anchors.any_is_shown())
+        ):
+            return False
+        self.has_seen_login = True
+        if not await self._login.is_expected(position):
+            return True
+        self._uses_login = True
+        self._log(LoginPageUsed())
+        return False
+
+    async def leave(self, position: int) -> None:
+        """Before a step changes the page, and at the end: confirm what was measured on it."""
+        start, has_measured = self._start, self._absences or self._found
+        if start and start.failed and start not in self._expected_errors:
+            raise CannotGoOn
+        if has_measured:
+            await self.require_session(position)
+        if self._absences or self._readings:
+            await self._confirm_absences(position)
+        self._found = []
+
+    async def _confirm_absences(self, position: int) -> None:
+        pending, readings = self._absences, self._readings
+        self._absences, self._readings = [], []
+        is_on_page = readings or any(not one.expectation.is_about_value for one in pending)
+        doubt = await self._doubt(position, [one.expectation for one in pending]) if is_on_page else None
+        for reading in readings:
+            self._settled[reading.name] = self._variables.values[reading.name]
+            with suppress(Missed, Unsupported):
+                self._settled[reading.name] = doubt or await perform(self._session, reading)
+        for one in pending:
+            if own_doubt := await self._doubt_of(one.expectation, doubt):
+                item = self._planned.plan.item(one.seen.clause)
+                assert item
+                self._log(Revised(one.seen, one.seen.model_copy(update={"held": None, "actual": own_doubt.detail})))
+                detail = f"{item.where}: An absence proves nothing here: {own_doubt.detail}."
+                self._log(GaveUp(Obstacle(own_doubt.cause, detail)))
+                raise CannotGoOn
+
+    async def _doubt_of(self, expectation: Expectation, of_page: Obstacle | None) -> Obstacle | None:
+        if expectation.is_about_value:
+            later = self._settled.get(expectation.subject, self._variables.values[expectation.subject])
+            if isinstance(later, Obstacle):
+                return later
+            still_holds, actual = holds(expectation, later, reads_numbers=True), show(later)
+        elif of_page or any(found.locator == expectation.locator for found in self._found):
+            return of_page  # a test that expects the element as well is about how it changes
+        else:
+            result = await measure(self._session, expectation, at_once=True)
+            still_holds, actual = result.held, result.actual
+        return (
+            None
+            if still_holds
+            else Obstacle(Cause.PRODUCT_DEFECT, f"it held only until the page had settled, and then found {actual}")
+        )
+
+    async def _doubt(self, position: int, expectations: list[Expectation]) -> Obstacle | None:
+        session, here = self._session, state_at(self._planned.plan, position)
+        state = await absences.settled_state(session)
+        page = next(reversed(session.traffic.documents), None)
+        if page and page.failed and page not in self._expected_errors:
+            return Obstacle(Cause.PRODUCT_DEFECT, f"this is an error page ({page.status})")
+        if isinstance(state, Obstacle):
+            return state
+        calls = session.traffic.calls_of_page()
+        has_aborted = any(call.error == ABORTED for call in calls)
+        expects_error = (
+            has_aborted or (page and page.failed) or any(map(absences.ERROR_WORDS.search, texts(self._found)))
+        )
+        if (message := absences.error_message(state)) and not expects_error:
+            return Obstacle(Cause.PRODUCT_DEFECT, f'this is an error page ("{message}")')
+        if await self._is_turned_away(state, position, is_in_doubt=True):
+            return Obstacle(Cause.ENVIRONMENT_DEFECT, "this is the login page")
+        if call := absences.failed_call(
+            calls, session.traffic.calls, self._expected_statuses(), shows_answer=bool(self._found)
+        ):
+            return Obstacle(Cause.PRODUCT_DEFECT, f"a call of the page failed: {call}")
+        looks_in_frames = any("contentFrame" in str(one.locator) for one in expectations)
+        if blocked := absences.blocked_read(session, looks_in_frames=looks_in_frames):
+            return blocked
+        if session.traffic.uncaught and not has_aborted:
+            return Obstacle(Cause.PRODUCT_DEFECT, f"the page's script failed: {session.traffic.uncaught[0]}")
+        expected: list[Locator] = [one.locator for one in expectations if one.locator and not _may_be_missing(one)]
+        expected += [
+            self._variables.fill(item.action.locator)
+            for item in here
+            if isinstance(item, Step) and item.action.locator and item.action.interacts
+        ]
+        has_anchor = self._anchors.shows_nothing_new(state) or await self._anchors.any_is_shown(expected)
+        has_anchor = has_anchor or any(
+            found.locator and found.wants_visible and names_content(found) for found in self._found
+        )
+        return None if has_anchor else Obstacle(Cause.SPEC_GAP, _NO_ANCHOR)
+
+    def _expected_statuses(self) -> set[int]:
+        awaited = (action.options.get("status") for action in self._planned.plan.actions if action.kind == "watch")
+        is_signed_out = self._uses_login or self._planned.check.use.signed_out
+        return {status for status in awaited if isinstance(status, int)} | ({401} if is_signed_out else set())
+
+
+def _finds_its_element(action: Action, value: Any) -> bool:
+    if action.kind == "capture":
+        return bool(value)
+    return action.kind != "wait_for" or action.values[:1] in ((), ("visible",), ("attached",))
+
+
+def _may_be_missing(absence: Expectation) -> bool:
+    """An empty field or a box that is not ticked is on the page, and was found there."""
+    return absence.matcher in ("toBeVisible", "toBeHidden", "toBeAttached", "toHaveCount")

@@ -1,1 +1,0 @@
-"""Walking a plan in the browser, and deciding what the observations mean."""

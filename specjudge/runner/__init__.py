@@ -1,0 +1,1 @@
+"""What each command does, from reading the specs to storing the verdicts. It prints nothing."""

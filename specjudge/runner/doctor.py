@@ -1,0 +1,170 @@
+"""Checking a set-up without spending a token."""
+
+import asyncio
+import os
+import shutil
+import subprocess
+import time
+from collections.abc import Callable
+from http.client import HTTPException
+from typing import Literal
+from urllib.error import HTTPError
+
+from specjudge.agent.backends import chosen_backend, open_agent
+from specjudge.browser.accounts import read_state
+from specjudge.browser.chromium import Chromium
+from specjudge.config import Config
+from specjudge.domain.errors import Exit, SpecjudgeError, UnusableError, UsageError
+from specjudge.domain.record import Record
+from specjudge.domain.text import counted
+from specjudge.notify.environment import github_target, has_github_token, slack_webhook
+from specjudge.redaction import Redactor
+from specjudge.runner.build_id import ask_site
+from specjudge.runner.site_access import account_name, default_account, form_credentials
+from specjudge.runner.suite import Suite, selected_suite
+from specjudge.store.acks import Acks
+from specjudge.store.runs import Runs
+
+
+class SetupCheck(Record):
+    name: str
+    status: Literal["ok", "note", "problem"]
+    detail: str  # for a problem, with its fix
+    exit: Exit = Exit.OK
+
+
+class _Note(str):
+    """Not set up, and not needed."""
+
+
+def examine(load: Callable[[], Config], redactor: Redactor, network: bool) -> list[SetupCheck]:
+    findings: list[SetupCheck] = []
+    configs: list[Config] = []
+    suites: list[Suite] = []
+
+    def look(name: str, at: Callable[[], str]) -> None:
+        try:
+            said = at()
+            finding = SetupCheck(name=name, status="note" if isinstance(said, _Note) else "ok", detail=str(said))
+        except SpecjudgeError as error:
+            finding = SetupCheck(name=name, status="problem", detail=str(error), exit=error.exit)
+        findings.append(finding.model_copy(update={"detail": redactor.text(finding.detail)}))
+
+    def config() -> str:
+        configs.append(loaded := load())
+        loaded.require_credentials()
+        return f"{loaded.file or 'no file'}, for {loaded.base_url_of(next(iter(loaded.pages), ''))}"
+
+    def specs() -> str:
+        suites.append(suite := selected_suite(configs[0], redactor, lambda _: None))
+        if suite.problems:
+            raise UsageError("\n".join(problem.message for problem in suite.problems))
+        if not (judged := [one for one in suite.planned if one.check.is_judged]):
+            raise UsageError("Every check is skipped. Give one a policy such as readonly.")
+        said = f"{counted(len(suite.planned), 'check')}, {len(judged)} to judge"
+        if suite.unannotated:
+            said += f"; not read, for want of a @qa-scenario: {counted(len(suite.unannotated), 'file')}"
+        return said
+
+    look("config", config)
+    if configs:
+        look("specs", specs)
+    if suites:
+        fixtures = {path for one in suites[0].planned for path in one.check.fixtures.values()}
+        look("fixtures", lambda: f"{len(fixtures)} declared; a missing one is an error of the specs")
+    look("browser", lambda: asyncio.run(_browser(redactor)))
+    if suites:
+        look("session", lambda: _sessions(suites[0]))
+    if configs:
+        look("site", lambda: _site(configs[0]) if network else _Note("not contacted; --check-network does"))
+        look("agent", lambda: _agent(configs[0], suites[0] if suites else None, network))
+        look("secrets", lambda: _env_files(configs[0]))
+    look("slack", _slack)
+    look("github", lambda: _github(network))
+    if configs:
+        look("data", lambda: _data(configs[0]))
+    return findings
+
+
+async def _browser(redactor: Redactor) -> str:
+    async with Chromium(redactor) as chromium:
+        return f"Chromium {await chromium.version()} starts, with the guard on"
+
+
+def _sessions(suite: Suite) -> str:
+    default = default_account(suite, signs_in=bool(form_credentials()))
+    names = {account_name(one.check, suite.config, default) for one in suite.planned if one.check.is_judged} - {""}
+    said = []
+    if form_credentials():
+        names -= {default}
+        said.append("signs in with STAGING_QA_EMAIL and STAGING_QA_PASSWORD")
+    for name in sorted(names):
+        state = read_state(suite.config.root / name)
+        lasting = [cookie for cookie in state["cookies"] if not 0 < cookie["expires"] < time.time()]
+        if state["cookies"] and not lasting and not state["origins"]:
+            raise UnusableError(f"Every cookie in {name} has expired. Run `specjudge login`.")
+        said.append(name)
+    return ", ".join(said) or _Note("none, so checks run signed out. If the site needs one, run `specjudge login`.")
+
+
+def _site(config: Config) -> str:
+    url = config.base_url_of("")
+    try:
+        ask_site(config, url)
+    except HTTPError as error:
+        if error.code in (401, 403, 429) or error.code >= 500:
+            raise UnusableError(f"{url} answers {error.code}. Check that it is up, and [headers].") from None
+    except (OSError, HTTPException) as error:
+        is_untrusted = "CERTIFICATE" in str(error)
+        fix = "To accept its certificate, set ignore_https_errors = true." if is_untrusted else "Check base_url."
+        raise UnusableError(f"{url} can't be reached: {getattr(error, 'reason', error)}. {fix}") from None
+    return f"{url} answers"
+
+
+def _agent(config: Config, suite: Suite | None, network: bool) -> str:
+    if chosen_backend(config.agent) == "none":
+        waiting = sum(one.check.is_judged and one.plan.needs_agent for one in suite.planned) if suite else 0
+        if waiting and config.agent.backend == "auto":
+            fix = 'Set ANTHROPIC_API_KEY, or [agent] backend = "none" to do without.'
+            raise UnusableError(f"needed for {counted(waiting, 'check')}. {fix}")
+        return _Note("none. Set ANTHROPIC_API_KEY to judge checks that have gaps or mocks.")
+    agent = open_agent(config.agent)
+    assert agent
+    if network or config.agent.backend == "command":
+        asyncio.run(agent.check_access())
+    return agent.name
+
+
+def _env_files(config: Config) -> str:
+    """`.env` is often committed on purpose, with no secret in it."""
+    if not (config.root / ".env.local").exists() or not shutil.which("git"):
+        return _Note("no .env.local")
+    ignored = subprocess.run(["git", "check-ignore", "--quiet", ".env.local"], cwd=config.root, capture_output=True)
+    if ignored.returncode == 1:
+        raise UsageError("git would commit .env.local. Add it to .gitignore.")
+    return ".env.local stays out of git"
+
+
+def _slack() -> str:
+    if not os.environ.get("SLACK_WEBHOOK_URL"):
+        return _Note("off. Set SLACK_WEBHOOK_URL for --with-slack.")
+    slack_webhook()
+    return "SLACK_WEBHOOK_URL is set; only a message could test it"
+
+
+def _github(network: bool) -> str:
+    if not has_github_token():
+        return _Note("off. Set GITHUB_TOKEN and GITHUB_REPOSITORY for --with-issues.")
+    if not network:
+        return github_target().repository
+    from specjudge.notify.github import check_access
+
+    return check_access()
+
+
+def _data(config: Config) -> str:
+    Acks(config.root)
+    runs = Runs(config.root)
+    if problems := runs.verify():
+        raise UnusableError(f"{problems[0]}. Restore it, or move .specjudge/runs and the ledger away to start afresh.")
+    return f"{counted(len(runs.entries()), 'stored run')}, all intact"

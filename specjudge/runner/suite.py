@@ -1,0 +1,86 @@
+"""The first stage: a project's checks, read and selected, with a redactor that knows its secrets."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from specjudge.compiler import read_project
+from specjudge.config import Config
+from specjudge.domain.errors import UsageError
+from specjudge.domain.plan import Planned
+from specjudge.domain.progress import Emit, Notice
+from specjudge.domain.record import digest
+from specjudge.domain.text import first_few
+from specjudge.domain.verdict import Problem
+from specjudge.planning.prepare import prepare
+from specjudge.planning.selection import on_pages, select, shard
+from specjudge.redaction import Redactor
+from specjudge.runner.typed_values import learn_passwords
+from specjudge.specs.playwright_config import PlaywrightConfig
+
+_MOST_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Suite:
+    config: Config
+    planned: list[Planned]
+    playwright: PlaywrightConfig
+    redactor: Redactor
+    headers: Mapping[str, Mapping[str, str]]  # the Playwright config's, by the check's id
+    problems: tuple[Problem, ...] = ()
+    has_every_check: bool = True  # none was left out by a page, a shard or a problem
+    pages: Sequence[str] = ()  # those that were asked for by name
+    unannotated: Sequence[str] = ()
+    key: str = ""  # the same for every shard of a run
+
+    @property
+    def test_id_attribute(self) -> str:
+        return self.config.test_id_attribute or self.playwright.test_id_attribute or "data-testid"
+
+
+def read_suite(config: Config, redactor: Redactor, emit: Emit, pages: Sequence[str] = ()) -> Suite:
+    project = read_project(config)
+    for note in project.notes:
+        emit(Notice(note))
+    if not project.planned:
+        found = len(project.unannotated)
+        raise UsageError(
+            f"No checks: none of the {found} spec files has `// @qa-scenario:`. Run `specjudge init --suggest`."
+            if found
+            else f"No checks: no annotated spec file was found in {config.root}. Set `specs` in specjudge.toml."
+        )
+    if project.unannotated:
+        emit(Notice(f"Not read, for want of a @qa-scenario: {first_few(project.unannotated, _MOST_NAMED)}."))
+    for kind, named in (("page", config.pages), ("scenario", config.scenarios)):
+        for name in sorted(named.keys() - {getattr(one.check, kind) for one in project.planned}):
+            emit(Notice(f"[{kind}s.{name}] has no effect: no check has that {kind}."))
+    planned = [prepare(one, config) for one in project.planned]
+    learn_passwords(planned, redactor)
+    return Suite(
+        config,
+        on_pages(planned, pages),
+        project.playwright,
+        redactor,
+        project.headers,
+        has_every_check=not pages,
+        unannotated=project.unannotated,
+    )
+
+
+def selected_suite(
+    config: Config, redactor: Redactor, emit: Emit, pages: Sequence[str] = (), part: tuple[int, int] | None = None
+) -> Suite:
+    """As a run takes it: each check that is not to be judged has its reason."""
+    whole = read_suite(config, redactor, emit)
+    selection = select(whole.planned, config, pages)
+    planned = shard(selection.planned, config, *part) if part else selection.planned
+    has_every_check = not (pages or part or selection.problems)
+    key = digest(*(f"{one.check.id} {one.check.source_hash} {one.check.skip_reason}" for one in selection.planned))
+    return replace(
+        whole,
+        planned=planned,
+        problems=tuple(selection.problems),
+        has_every_check=has_every_check,
+        pages=pages,
+        key=key[:24],
+    )

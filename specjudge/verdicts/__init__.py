@@ -1,0 +1,1 @@
+"""Deciding a check's verdict from its plan and its log. Nothing here does I/O."""

@@ -1,0 +1,132 @@
+"""What the observations alone say of a check. This is the only place that grants a pass."""
+
+from dataclasses import dataclass
+
+from specjudge.domain.check import Policy
+from specjudge.domain.plan import Clause, Gap, PlanItem, Planned
+from specjudge.domain.text import counted
+from specjudge.domain.verdict import Blocked, Cause, Observation, Result
+from specjudge.verdicts.log import Log
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """The three fields of a verdict that the rules decide."""
+
+    result: Result
+    cause: Cause
+    detail: str
+
+
+def unsure(cause: Cause, detail: str) -> Conclusion:
+    return Conclusion(Result.MANUAL_REVIEW, cause, detail)
+
+
+def blocked_by_own_step(log: Log) -> Blocked | None:
+    """The first thing of the check's own doing that the guard stopped."""
+    return next((blocked for blocked in log.network.blocked if blocked.owner == "step"), None)
+
+
+def write_is_the_stop(planned: Planned, log: Log) -> bool:
+    """Also for a mocked test under `readonly`, whose plan has no stop of its own."""
+    stops_early = planned.check.policy is Policy.NO_CONFIRM or planned.plan.mocked
+    return stops_early and (blocked := blocked_by_own_step(log)) is not None and blocked.kind != "navigation"
+
+
+def counted_observations(log: Log) -> list[Observation]:
+    """What was seen after a blocked step shows the guard's work, not the product's."""
+    blocked = blocked_by_own_step(log)
+    return [seen for seen in log.observations if not blocked or seen.after_step < blocked.after_step]
+
+
+def misses(log: Log) -> list[Observation]:
+    return [seen for seen in counted_observations(log) if seen.is_miss]
+
+
+def _due(planned: Planned, log: Log) -> tuple[PlanItem, ...]:
+    """The items before the stop."""
+    plan, blocked = planned.plan, blocked_by_own_step(log)
+    due = plan.before(plan.stop)
+    if not (blocked and write_is_the_stop(planned, log) and blocked.after_step):
+        return due
+    sooner = plan.before(plan.stop, writer := log.steps[blocked.after_step - 1].item)
+    # What is done at a gap is the agent's choice, which must not spare it a clause.
+    spares = isinstance(plan.item(writer), Gap) and any(isinstance(item, Clause) for item in due[len(sooner) :])
+    return due if spares else sooner
+
+
+def unreached(planned: Planned, log: Log) -> int:
+    """How many clauses stand after the stop."""
+    return len(planned.plan.clauses) - sum(isinstance(item, Clause) for item in _due(planned, log))
+
+
+def describe(planned: Planned, seen: Observation) -> str:
+    item = planned.plan.item(seen.clause)
+    assert item
+    if not isinstance(item, Clause):
+        return f"Could not {seen.expected}: {seen.actual} ({item.where})."
+    if seen.basis == "judged":
+        return f"In the agent's opinion it is not so that {item.text.rstrip('.')} ({item.where})."
+    return f"Expected {seen.claim}, but found: {seen.actual} ({item.where})."
+
+
+def measured(planned: Planned, log: Log) -> Conclusion:
+    plan, observations = planned.plan, counted_observations(log)
+    if missed := misses(log):
+        after_gap = any(isinstance(item, Gap) for item in plan.before(missed[0].clause))
+        if missed[0].basis == "measured" and not after_gap:
+            return Conclusion(Result.FAIL, Cause.PRODUCT_DEFECT, describe(planned, missed[0]))
+        return unsure(Cause.HARNESS_DEFECT, describe(planned, missed[0]))
+    if obstacle := log.obstacle:
+        return unsure(obstacle.cause, obstacle.detail)
+    due, held = _due(planned, log), [seen for seen in observations if seen.held]
+    unproven = [item for item in due if isinstance(item, Clause) and item.id not in {seen.clause for seen in held}]
+    unproven += [item for item in plan.clauses if any(s.clause == item.id and s.held is None for s in observations)]
+    if log.reached < len(due) or unproven:
+        return _unfinished(planned, log, [*due[log.reached :], *unproven])
+    proof = [seen for seen in held if seen.basis != "waived" and seen.clause in {item.id for item in due}]
+    if not proof and len(due) == len(plan.items):
+        return unsure(Cause.SPEC_GAP, "Nothing was asserted, so nothing can pass.")
+    stops_early = len(due) < len(plan.items) or planned.check.policy is Policy.NO_CONFIRM
+    if stops_early and (too_soon := _why_the_stop_is_too_soon(planned, log, proof)):
+        return unsure(Cause.SPEC_GAP, too_soon)
+    if log.judge == "probe" and plan.gaps:
+        return _unfinished(planned, log, [])
+    return Conclusion(Result.PASS, Cause.NONE, _summary(planned, log, held))
+
+
+def _why_the_stop_is_too_soon(planned: Planned, log: Log, proof: list[Observation]) -> str:
+    blocked, step = blocked_by_own_step(log), planned.plan.item(planned.plan.stop)
+    stop = f"at {blocked.request}" if blocked else f"before {step.where}, which may confirm" if step else "at its end"
+    if planned.check.policy is not Policy.NO_CONFIRM and (left := unreached(planned, log)):
+        return (
+            f"The test mocks requests, so it may not write. It stops {stop}, with {counted(left, 'clause')} "
+            "not reached. If what comes before is enough for a pass, mark it safe-interaction-no-confirm."
+        )
+    interactions = [number for number, step in enumerate(log.steps, 1) if step.interacts and not step.note]
+    if not interactions or not any(seen.after_step >= interactions[0] for seen in proof):
+        return f"The check stops {stop}, and no clause held after an interaction before that."
+    return ""
+
+
+def _unfinished(planned: Planned, log: Log, left: list[PlanItem]) -> Conclusion:
+    if log.judge == "probe":
+        if example := next((seen for seen in counted_observations(log) if seen.basis == "example"), None):
+            advice = "The spec's literals are examples from its mocks, so it takes an agent to judge the intent."
+            return unsure(Cause.SPEC_GAP, f"{describe(planned, example)} {advice}")
+        if gaps := planned.plan.gaps:
+            return unsure(Cause.HARNESS_DEFECT, f"It takes an agent to go past {gaps[0].where} ({gaps[0].reason}).")
+    missing = "has no observation that held" if isinstance(left[0], Clause) else "was not carried out"
+    return unsure(Cause.HARNESS_DEFECT, f"{left[0].where} {missing}.")
+
+
+def _summary(planned: Planned, log: Log, held: list[Observation]) -> str:
+    clauses, left = len(planned.plan.clauses), unreached(planned, log)
+    notes = [f"{clauses - left} of {counted(clauses, 'clause')} held"]
+    if opinions := len({seen.clause for seen in held if seen.is_opinion}):
+        notes.append(f"{opinions} in the agent's opinion")
+    if left:
+        notes.append(f"{left} not reached, as the check stops before it would write")
+    if any(step.by == "harness" and step.note for step in log.steps):
+        notes.append("the test's set-up was not carried out")
+    return "; ".join(notes) + "."
