@@ -15,9 +15,9 @@ from pathlib import Path
 import click
 
 from benchmarks.memory import peak_megabytes
+from specjudge.compiler import read_playwright_config
 from specjudge.config import Config
 from specjudge.specs.discovery import find_specs
-from specjudge.specs.playwright_config import read_playwright_config
 
 TIMES = 10
 MAX_RATIO = 12

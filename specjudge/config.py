@@ -84,6 +84,10 @@ class PageConfig(Record):
     scenario: str | None = None
 
 
+class ProjectConfig(Record):
+    base_url: WebUrl | None = None
+
+
 class ScenarioConfig(Record):
     storage_state: str | None = None
     notes: str = ""
@@ -119,6 +123,7 @@ class Settings(Record):
     environment: Literal["staging", "production"] = "staging"
     specs: tuple[str, ...] = ()
     allowed_origins: tuple[WebUrl, ...] = ()
+    project: str | None = None
     scenario: str | None = None
     storage_state: str | None = None
     login_path: str | None = None
@@ -140,6 +145,7 @@ class Settings(Record):
     issues: IssuesConfig = IssuesConfig()
     diagnose: DiagnoseConfig = DiagnoseConfig()
     pages: dict[str, PageConfig] = {}
+    projects: dict[str, ProjectConfig] = {}
     scenarios: dict[str, ScenarioConfig] = {}
     defaults: tuple[Defaults, ...] = ()
 

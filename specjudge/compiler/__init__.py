@@ -1,20 +1,19 @@
 """Specs to plans by rules alone: a walk over the syntax that follows constants, helpers and page objects.
 
-No JavaScript runs. What the text doesn't settle is an `Unknown`, and what depends on one stands after a gap.
+No statement of a spec runs. Python follows its structure, and V8 works out its values: now, or as formulas of the
+plan. What neither can settle is an `Unknown`, and what depends on one stands after a gap.
 
-From the outside in: `project` reads each `spec_file`, whose top level is walked once to collect its `declarations`.
-`compiler` then walks each test with its hooks and `fixtures`, and turns the `drafts` of that `walk` into a plan.
+`project` reads each `spec_file`, whose top level is walked once to collect its tests. `playwright/lifecycle.py` then
+walks each test with its hooks and fixtures.
 
-    what is known:  values, inference, generated, extents
-    JavaScript:     statements, loops, expressions, operators, bindings, calls, functions, classes, modules, builtins
-    Playwright:     pages, locators, actions, options, assertions, events, routes
-    the rest:       unread (code that can't be read), effects (what such code would do),
-                    seeding (set-up outside the page), english (a plan's words)
+    javascript/  knows nothing of Playwright. Start at `values.py` and `walk.py`.
+    playwright/  says what Playwright's objects and its config mean. Start at `dispatch.py`.
 """
 
-from specjudge.compiler.compiler import NO_PAGE
-from specjudge.compiler.drafts import Remark
-from specjudge.compiler.project import read_project
+from specjudge.compiler.javascript.drafts import Remark
+from specjudge.compiler.playwright.lifecycle import NO_PAGE
+from specjudge.compiler.playwright.use import USE_OPTIONS
+from specjudge.compiler.project import read_playwright_config, read_project
 from specjudge.compiler.spec_file import Project
 
-__all__ = ["NO_PAGE", "Project", "Remark", "read_project"]
+__all__ = ["NO_PAGE", "USE_OPTIONS", "Project", "Remark", "read_playwright_config", "read_project"]

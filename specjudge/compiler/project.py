@@ -7,42 +7,40 @@ import sys
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
-from functools import partial
+from pathlib import Path
 
-from specjudge.compiler.extents import TooComplexError
-from specjudge.compiler.modules import Modules
+from specjudge.compiler.javascript.extents import TooComplexError
+from specjudge.compiler.javascript.modules import Modules
+from specjudge.compiler.playwright.dispatch import PlaywrightWalk
+from specjudge.compiler.playwright.projects import PlaywrightProjects
 from specjudge.compiler.spec_file import Project, SpecFile
-from specjudge.compiler.walk import Walk
 from specjudge.config import Config
 from specjudge.domain.errors import UsageError
+from specjudge.formulas import engine
 from specjudge.specs.discovery import find_specs
 from specjudge.specs.imports import Sources
-from specjudge.specs.playwright_config import PlaywrightConfig, read_playwright_config
-from specjudge.specs.projects import PlaywrightProjects
+from specjudge.specs.playwright_config import PlaywrightConfig
 
 _FILES_FOR_A_PROCESS = 40
 
 
 def read_project(config: Config, *, lenient: bool = False) -> Project:
     """With `lenient`, a missing scenario is "" and a missing policy is `skip`, and unreadable files are notes."""
-    playwright = read_playwright_config(config.root)
-    projects = PlaywrightProjects(config.root, playwright.file)
-    paths = find_specs(config, playwright)
-    lots = max(1, min(len(paths) // _FILES_FOR_A_PROCESS, os.cpu_count() or 1, 4)) if sys.platform == "linux" else 1
-    read = partial(_read_files, config, playwright, projects, lenient)
-    if lots == 1:
-        parts = [read(paths)]
-    else:  # forked, as a new interpreter would take longer to start than it saves
-        with ProcessPoolExecutor(lots - 1, multiprocessing.get_context("fork")) as pool:
-            others = pool.map(read, [paths[index::lots] for index in range(1, lots)])
-            parts = [read(paths[::lots]), *others]
-    project, place = Project(playwright, projects), {path: index for index, path in enumerate(paths)}
+    with _spare_processes() as (pool, spare):
+        projects = PlaywrightProjects(config, Sources(config.root))
+        playwright = projects.summary()
+        paths = find_specs(config, playwright)
+        lots = max(1, min(len(paths) // _FILES_FOR_A_PROCESS, spare + 1))
+        others = [pool.submit(_read_files, config, paths[n::lots], lenient) for n in range(1, lots) if pool]
+        parts = [_read_files(config, paths[::lots], lenient, projects), *(other.result() for other in others)]
+    project, place = Project(playwright), {path: index for index, path in enumerate(paths)}
     for part, _ in parts:
         project.planned += part.planned
         project.unannotated += part.unannotated
         project.notes += [note for note in part.notes if note not in project.notes]
         project.as_written |= part.as_written
         project.headers |= part.headers
+        project.storage_states |= part.storage_states
     problems = {path: found for _, of_part in parts for path, found in of_part.items()}
     if listed := [problem for path in paths for problem in problems[path]]:
         raise UsageError("\n".join(listed))
@@ -51,14 +49,31 @@ def read_project(config: Config, *, lenient: bool = False) -> Project:
     return project
 
 
+def read_playwright_config(root: Path) -> PlaywrightConfig:
+    return PlaywrightProjects(Config(root=root), Sources(root)).summary()
+
+
+@contextmanager
+def _spare_processes() -> Iterator[tuple[ProcessPoolExecutor | None, int]]:
+    """Forked, as a new interpreter takes longer to start than it saves; and at once, as V8 does not survive a fork."""
+    spare = min(os.cpu_count() or 1, 4) - 1 if sys.platform == "linux" and not engine.was_started() else 0
+    if not spare:
+        yield None, 0
+        return
+    with ProcessPoolExecutor(spare, multiprocessing.get_context("fork")) as pool:
+        pool.submit(int)  # the first task makes it fork
+        yield pool, spare
+
+
 def _read_files(
-    config: Config, playwright: PlaywrightConfig, projects: PlaywrightProjects, lenient: bool, paths: list[str]
+    config: Config, paths: list[str], lenient: bool, projects: PlaywrightProjects | None = None
 ) -> tuple[Project, dict[str, list[str]]]:
     """Also gives each file's problems."""
-    project, modules = Project(playwright, projects), Modules(Sources(config.root), Walk)
+    project, modules = Project(PlaywrightConfig()), Modules(Sources(config.root), PlaywrightWalk)
+    projects = projects or PlaywrightProjects(config, modules.sources)
     problems: dict[str, list[str]] = {path: [] for path in paths}
     for path in paths:
-        spec = SpecFile(path, config, project, modules, lenient=lenient)
+        spec = SpecFile(path, config, project, projects, modules, lenient=lenient)
         try:
             with _collecting_once():
                 spec.read()

@@ -5,22 +5,26 @@ import posixpath
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
 
-from specjudge.compiler.compiler import compile_test
-from specjudge.compiler.declarations import Collector, Declaration
-from specjudge.compiler.drafts import Remark
-from specjudge.compiler.modules import Modules
-from specjudge.compiler.values import TestApi, Unknown
+from specjudge.compiler.javascript.drafts import Remark
+from specjudge.compiler.javascript.modules import Modules
+from specjudge.compiler.javascript.values import Store, Unknown, reachable
+from specjudge.compiler.playwright.lifecycle import Compiled, compile_test
+from specjudge.compiler.playwright.objects import TestApi
+from specjudge.compiler.playwright.projects import Placement, PlaywrightProject, PlaywrightProjects
+from specjudge.compiler.playwright.suites import Collector, Declaration
 from specjudge.config import Config, read_text
-from specjudge.domain.check import Check, Policy
+from specjudge.domain.check import Check, Policy, Use
 from specjudge.domain.plan import Planned
 from specjudge.domain.record import digest
+from specjudge.domain.urls import origin
 from specjudge.specs import annotations as names
 from specjudge.specs.annotations import Annotated, Annotations, may_hold_annotations
 from specjudge.specs.discovery import is_for_another_runner
 from specjudge.specs.globs import covers
 from specjudge.specs.playwright_config import PlaywrightConfig
-from specjudge.specs.projects import PlaywrightProjects
 from specjudge.specs.syntax import FUNCTIONS, Node, SourceFile, unescape
 
 _DECLARES = re.compile(r"(\w*[tT]est|it|describe)(\.(describe|only|skip|fixme|fail|serial|parallel))*")
@@ -40,20 +44,42 @@ class AsWritten:
 @dataclass
 class Project:
     playwright: PlaywrightConfig
-    playwright_projects: PlaywrightProjects
     planned: list[Planned] = field(default_factory=list)
     unannotated: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     as_written: dict[str, AsWritten] = field(default_factory=dict)  # by the check's id
     # The Playwright config's, by the check's id. They may be secret, so they are no part of a stored check.
     headers: dict[str, dict[str, str]] = field(default_factory=dict)
+    storage_states: dict[str, dict[str, Any]] = field(default_factory=dict)  # those that it writes out in place
+
+
+@dataclass
+class _Test:
+    declaration: Declaration
+    said: dict[str, str]  # its annotations
+    fixtures: dict[str, str]
+    page: str
+    site_url: str
+    placement: Placement
+    project: PlaywrightProject
+    compiled: Compiled
 
 
 class SpecFile:
-    def __init__(self, path: str, config: Config, project: Project, modules: Modules, *, lenient: bool) -> None:
+    def __init__(
+        self,
+        path: str,
+        config: Config,
+        project: Project,
+        projects: PlaywrightProjects,
+        modules: Modules,
+        *,
+        lenient: bool,
+    ) -> None:
         self.path = path
         self.config = config
         self.project = project
+        self.projects = projects
         self.modules = modules
         self.lenient = lenient
         self.problems: list[tuple[int, str]] = []
@@ -87,18 +113,21 @@ class SpecFile:
             return
         misspelt = {line for line, _ in annotations.problems}
         try:
-            collector = self.modules.run(file, is_spec=True).collector
+            collector = self.modules.run(file, is_spec=True).declarations
+            assert isinstance(collector, Collector)
             tests = sorted([*collector.tests, *_swallowed(collector)], key=lambda test: test.sites[-1].line)
             annotations.place(lambda call: call in collector.sites or _looks_declared(call), _header_end(collector))
             self.said |= annotations.of_file.values
             if not tests:
                 self.project.notes.append(f"{self.path}:1: no test was found in this file.")
-            for test, identity in zip(tests, _identities(self.path, tests), strict=True):
-                self._add(test, identity, annotations, misspelt)
+            compiled = [self._compile(test, annotations, misspelt) for test in tests]
+            self._doubt_what_others_change(compiled)
+            for one, identity in zip(compiled, _identities(self.path, tests), strict=True):
+                self._add(one, identity)
         finally:
             self.modules.release(file)
 
-    def _add(self, test: Declaration, identity: str, annotations: Annotations, misspelt: set[int]) -> None:
+    def _compile(self, test: Declaration, annotations: Annotations, misspelt: set[int]) -> _Test:
         said, fixtures = dict(self.said), dict(annotations.of_file.fixtures)
         for site in test.sites:
             nearer = annotations.of_call.get(site, Annotated())
@@ -109,23 +138,48 @@ class SpecFile:
         if names.POLICY not in said and not self.lenient and not is_reported:
             fix = f"Put `// {names.POLICY}: readonly`, or another policy, above it or above its describe."
             self.problems.append((site.line, f"the test has no policy. {fix}"))
-        playwright = self.project.playwright
-        urls = (self.config.base_url, playwright.base_url, *(page.base_url for page in self.config.pages.values()))
-        compiled = compile_test(test, self.modules, playwright, (*filter(None, urls), *self.config.allowed_origins))
-        suites = test.suite.outermost_first()
+        page = said.get(names.PAGE) or posixpath.basename(self.path).split(".")[0]
+        words = [*(word for suite in test.suite.outermost_first() for word in suite.grep_words), *test.grep_words]
+        site_url = self.config.page(page).base_url or self.config.base_url or ""
+        placement = self.projects.place(self.path, words, site_url)
+        project = placement.projects[0]
+        compiled = compile_test(test, self.modules, project, self.config)
+        # A test that skips itself, as with `test.skip(!isMobile)`, may be meant for another project.
+        for other in placement.projects[1:] if compiled.skip_reason.startswith("test.") else ():
+            is_alike = other.is_chromium and other.base_url == project.base_url
+            if is_alike and not (there := compile_test(test, self.modules, other, self.config)).skip_reason:
+                return _Test(test, said, fixtures, page, site_url, placement, other, there)
+        return _Test(test, said, fixtures, page, site_url, placement, project, compiled)
+
+    def _doubt_what_others_change(self, tests: list[_Test]) -> None:
+        """Whether another test has run before in the same worker is not known, so neither is what it changes."""
+        writers: dict[tuple[Store, str], list[_Test]] = {}
+        for test in tests:
+            for written in test.compiled.shared_writes:
+                writers.setdefault(written, []).append(test)
+        for test in tests if writers else ():
+            used = set(reachable(test.compiled.shared_objects))
+            if changed := [key for key, by in writers.items() if key[0] in used and (len(by) > 1 or by[0] is not test)]:
+                test.compiled = compile_test(test.declaration, self.modules, test.project, self.config, changed)
+
+    def _add(self, one: _Test, identity: str) -> None:
+        test, said, fixtures, compiled, placed = one.declaration, one.said, one.fixtures, one.compiled, one.placement
+        site, suites = test.sites[-1], test.suite.outermost_first()
         titles = [suite.title for suite in suites]
         serial = next((index for index, suite in enumerate(suites) if suite.is_serial), None)
-        page = said.get(names.PAGE) or posixpath.basename(self.path).split(".")[0]
-        words = [*(word for suite in suites for word in suite.grep_words), *test.grep_words]
-        site_url = self.config.page(page).base_url or self.config.base_url or ""
-        placed = self.project.playwright_projects.place(self.path, words, site_url, self.config.site_headers)
+        other_site = "" if self.config.page(one.page).base_url else self.projects.other_site(one.project, one.site_url)
+        main = self.projects.main(one.site_url)
+        has_own_site = one.project.name in self.config.projects or origin(one.project.base_url) != origin(main.base_url)
+        base_path = _base_path(compiled.use.base_url or "", (one.project if has_own_site else main).base_url)
+        use = compiled.use.model_copy(update={"base_path": base_path})
+        headers, unknown_header = one.project.headers(list(self.config.site_headers))
         skip_reason = compiled.skip_reason or placed.skip_reason
         skip_reason = names.LIVE_SKIP if said.get(names.LIVE_SKIP) == "true" else skip_reason
         texts = [part for source in compiled.plan.sources for part in (source.file, source.text)]
         effective = json.dumps([said, fixtures, skip_reason], sort_keys=True)
         check = Check(
             id=identity,
-            page=page,
+            page=one.page,
             scenario=said.get(names.SCENARIO, ""),
             title=test.title,
             suite=tuple(title for title in titles if title is not None),
@@ -136,16 +190,43 @@ class SpecFile:
             always_run=said.get(names.ALWAYS_RUN) == "true",
             fixtures=fixtures,
             serial="" if serial is None else " › ".join([self.path, *filter(None, titles[: serial + 1])]),
-            use=compiled.use,
-            source_hash=digest(test.title, effective, compiled.use.model_dump_json(), *texts),
+            project=one.project.name,
+            use=use,
+            source_hash=digest(test.title, effective, _as_hashed(use), *texts),
         )
         starts_line = not site.file.data[: site.start].rpartition(b"\n")[2].strip()
         annotate_at = site.line if starts_line and site.holder.type == "expression_statement" else None
-        plan = compiled.plan.model_copy(update={"no_writes": placed.no_writes})
+        plan = compiled.plan.model_copy(
+            update={"no_writes": placed.no_writes or unknown_header, "other_site": other_site}
+        )
         self.project.planned.append(Planned(check=check, plan=plan))
-        self.project.headers[identity] = placed.headers
+        self.project.headers[identity] = headers
+        if compiled.inline_storage_state:
+            self.project.storage_states[identity] = compiled.inline_storage_state
         written = AsWritten(names.SCENARIO in said, names.POLICY in said, annotate_at, compiled.remarks)
         self.project.as_written[identity] = written
+
+
+def _base_path(own_url: str, main_url: str) -> str:
+    """The way from the main project's baseURL to a test's own."""
+    own, main = (urlsplit(url).path or "/" for url in (own_url, main_url))
+    if own == main or not origin(own_url):
+        return ""
+    folder = main[: main.rfind("/") + 1]
+    return f"./{own.removeprefix(folder)}" if own.startswith(folder) else own
+
+
+def _as_hashed(use: Use) -> str:
+    """What changes the meaning of a check. Timeouts don't, nor does the user agent that a Playwright release has."""
+    first = use.model_dump_json(
+        include={"storage_state", "signed_out", "viewport", "locale", "timezone", "color_scheme", "base_url"}
+    )
+    rest = {
+        name: value
+        for name, value in use.context.items()
+        if name not in ("user_agent", "screen", "device_scale_factor")
+    }
+    return first + (json.dumps(rest, sort_keys=True) if rest else "") + use.base_path
 
 
 def _header_end(collector: Collector) -> int:

@@ -32,7 +32,7 @@ ACTIONS: dict[str, ActionType] = {
     "insert": ActionType("insert {value} at the cursor", takes_value=True, effect="interacts"),
     "check": ActionType("check {it}", ("check",), _POINTER, False, "interacts", "element"),
     "uncheck": ActionType("uncheck {it}", ("uncheck",), _POINTER, False, "interacts", "element"),
-    # Values: the options' values or labels.
+    # Values: the options' values or labels. The option `value`, `label` or `index` says which of them alone counts.
     "select": ActionType("select {value} in {it}", ("selectOption",), ("force",), True, "interacts", "element"),
     # Values: file paths as the spec has them.
     "upload": ActionType("upload {value} to {it}", ("setInputFiles",), (), True, "interacts"),
@@ -59,11 +59,11 @@ ACTIONS: dict[str, ActionType] = {
     "wait_load": ActionType("wait for the page ({bare})", effect="waits"),
     # Value: a glob or a Pattern.
     "wait_url": ActionType("wait until the URL matches {value}", effect="waits"),
-    # Values: "response", "request" or "download", then for the first two a glob or a Pattern for the URL.
+    # Values: "response", "request", "download", "popup" or "page", then for the first two a glob or a Pattern for the URL.
     # Options: `method`, `status`, `ok`. It starts listening under `Action.name`, and `await_watched` waits for that.
     "watch": ActionType("listen for a {bare}", effect="waits"),
     "await_watched": ActionType("wait for that {name}", effect="waits"),
-    # Value: the tab's index, or -1 to wait for a new one.
+    # Value: the tab's index, or -1 for a new one: the one that the `watch` called `Action.name` saw, if it has a name.
     "switch_tab": ActionType("switch to the tab at index {bare}", agent="page", numbers="-1"),
     # Values: width and height.
     "viewport": ActionType("resize the window", agent="page", numbers="1280,720"),

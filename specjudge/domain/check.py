@@ -21,7 +21,7 @@ class Policy(StrEnum):
 
 
 class Use(Record):
-    """What `test.use` sets for a check, over what the Playwright config sets. None is "not said"."""
+    """What `test.use` sets for a check, over what its Playwright project sets. None is "not said"."""
 
     storage_state: str | None = None  # relative to the project
     signed_out: bool = False  # `storageState` is undefined or empty
@@ -30,6 +30,16 @@ class Use(Record):
     timezone: str | None = None
     color_scheme: str | None = None
     base_url: str | None = None  # the spec's own; absolute URLs on it are moved onto the judged site
+    # Where its `baseURL` is not the main project's: the way there, as a link from the judged site's base URL.
+    base_path: str = ""
+    project_storage_state: str | None = None  # the project's file, which specjudge.toml may replace
+    test_id_attribute: str | None = None
+    # Milliseconds; 0 is no limit.
+    expect_timeout: float | None = None
+    action_timeout: float | None = None
+    navigation_timeout: float | None = None
+    # More arguments of `Browser.new_context` in Playwright for Python, such as `is_mobile`.
+    context: dict[str, Any] = {}
 
 
 class Check(Record):
@@ -45,6 +55,7 @@ class Check(Record):
     always_run: bool = False
     fixtures: dict[str, str] = {}  # name to path, relative to the project
     serial: str = ""  # shared by the checks of one serial describe
+    project: str = ""  # the name of the Playwright project that it is judged in
     use: Use = Use()
     source_hash: str = ""  # of all the source that it reaches; line numbers are no part of it
 
@@ -62,4 +73,4 @@ class Check(Record):
 
     def public(self) -> dict[str, Any]:
         """The CHECK object of `--json`."""
-        return self.model_dump(mode="json", exclude={"use", "serial"})
+        return self.model_dump(mode="json", exclude={"use", "serial", "project"})

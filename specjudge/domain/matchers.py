@@ -45,8 +45,13 @@ MATCHERS: dict[str, MatcherType] = {
     "toMatchAriaSnapshot": MatcherType("match the outline", expects="text"),
     "toHaveURL": MatcherType("have the URL", "page", "text", ("ignoreCase",)),
     "toHaveTitle": MatcherType("have the title", "page", "text"),
-    # `toEqual` and `toStrictEqual` become `toBe`, and `toBeFalsy` a negated `toBeTruthy`.
+    # `toEqual` of a text or a number becomes `toBe`. `toBeFalsy` and `toBeDefined` become negations.
     "toBe": MatcherType("be", "value", "any"),
+    "toEqual": MatcherType("be equal to", "value", "any"),
+    "toStrictEqual": MatcherType("be strictly equal to", "value", "any"),
+    "toBeNull": MatcherType("be null", "value"),
+    "toBeUndefined": MatcherType("be undefined", "value"),
+    "toBeNaN": MatcherType("be NaN", "value"),
     "toContain": MatcherType("contain", "value", "any"),
     "toMatch": MatcherType("match", "value", "text"),
     "toBeTruthy": MatcherType("be truthy", "value"),

@@ -1,5 +1,6 @@
 """A plan: one ordered list of steps, gaps and clauses."""
 
+from collections.abc import Iterable, Mapping
 from itertools import takewhile
 from typing import Annotated, Any, Literal
 
@@ -32,6 +33,8 @@ class Item(Record):
     optional: bool = False
     repeats: bool = False  # inside a loop that the rules did not unroll, or a callback that may run often
     loop: Loop | None = None
+    # Variables that must all be truthy, in this order, or the test does not come here. The harness decides that.
+    when: tuple[str, ...] = ()
 
     @property
     def where(self) -> str:
@@ -93,6 +96,8 @@ class Clause(Item):
     matcher: str = ""
     literals: tuple[str, ...] = ()
     outside: bool = False  # its subject came from an API or a database
+    # It is measured while the items after it run, and is settled after the one with this id, as in `Promise.all`.
+    beside_until: str = ""
     judged: bool = False  # pure intent: the agent gives an opinion on what the harness captured
 
 
@@ -104,15 +109,33 @@ class Variable(Record):
 
     uuid, timestamp (milliseconds), digits, letters: generated anew for each run, cut to `length` if it is set.
     captured: read from the page by a step. unknown: the rules could not work it out, so the agent supplies it.
+    formula: worked out from other variables when it is used.
     """
 
-    kind: Literal[GeneratedKind, "captured", "unknown"]
+    kind: Literal[GeneratedKind, "captured", "unknown", "formula"]
+    formula: str = ""  # a JavaScript expression in which placeholders stand for variables
     length: int | None = None
     shared: bool = False  # declared outside the test, so the checks of a serial describe get one value
 
     @property
     def is_generated(self) -> bool:
-        return self.kind not in ("captured", "unknown")
+        return self.kind not in ("captured", "unknown", "formula")
+
+
+def inputs_of(names: Iterable[str], variables: Mapping[str, Variable]) -> list[str]:
+    """These variables, with each formula replaced by those that it is worked out from."""
+    return [name for name in with_inputs(names, variables) if name not in variables or not variables[name].formula]
+
+
+def with_inputs(names: Iterable[str], variables: Mapping[str, Variable]) -> list[str]:
+    found = list(dict.fromkeys(names))
+    seen = set(found)
+    for name in found:
+        for inner in variables_in(variables[name].formula) if name in variables else ():
+            if inner not in seen:
+                seen.add(inner)
+                found.append(inner)
+    return found
 
 
 class Excerpt(Record):
@@ -149,6 +172,8 @@ class Plan(Record):
     cleanups: tuple[Cleanup, ...] = ()  # in the order in which they run
     left_out: tuple[LeftOut, ...] = ()
     no_writes: str = ""  # why the Playwright config may rule out this test's writes
+    other_site: str = ""  # why it can't be judged: its project is for a site that specjudge.toml does not name
+    timeout: float | None = None  # milliseconds for the whole test, if the suite sets them; 0 is no limit
     mocked: bool = False  # the test answers, changes or holds back requests
     examples: bool = False  # its literals are examples, not binding
     stop: str = ""  # the id of the confirming step, before which the check stops
@@ -198,9 +223,8 @@ class Plan(Record):
 
     def chosen_in(self, thing: object) -> list[str]:
         """The variables in it whose values the agent gives."""
-        return [
-            name for name in variables_in(thing) if name in self.variables and self.variables[name].kind == "unknown"
-        ]
+        names = inputs_of(variables_in(thing), self.variables)
+        return [name for name in names if name in self.variables and self.variables[name].kind == "unknown"]
 
     def keyword(self, item: Item) -> Literal["Given", "When", "Then"]:
         if isinstance(item, Clause):

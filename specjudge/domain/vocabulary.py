@@ -3,7 +3,8 @@
 The rules emit them, the agent's tools build them, recordings store them and one executor performs them.
 
 Any string in them may hold a placeholder, `⟦name⟧`, for a value known only at run time: one that is
-generated, captured from the page, or that the rules could not work out (see `Plan.variables`).
+generated, captured from the page, worked out from those by a formula, or that the rules could not work out
+(see `Plan.variables`).
 """
 
 import json
@@ -93,7 +94,7 @@ class Locator(Record):
 
 
 Reading = Literal[
-    "text", "inner_text", "texts", "count", "value", "attribute", "visible", "enabled", "checked",
+    "text", "inner_text", "texts", "inner_texts", "count", "value", "attribute", "visible", "enabled", "checked",
     "left", "top", "right", "bottom", "width", "height", "css", "url", "title", "status", "storage",
 ]  # fmt: skip
 
@@ -156,7 +157,7 @@ _STATE_OPTIONS = ("visible", "attached", "checked", "enabled", "editable")
 
 
 class Expectation(Record):
-    """An assertion. Element matchers have a `locator`; value matchers have a `subject`, the name of a capture.
+    """An assertion. Element matchers have a `locator`; value matchers have a `subject`, the name of a variable.
 
     A value matcher without a subject is about a value that the rules could not trace to the page: the agent
     captures one. `argument` is the attribute or CSS property. An expected value that the rules could not work

@@ -8,7 +8,8 @@ from pathlib import Path
 from specjudge.config import Config
 from specjudge.domain.errors import UsageError
 from specjudge.domain.vocabulary import Text
-from specjudge.specs.globs import covers, fixed_folder
+from specjudge.formulas import FormulaError, matches
+from specjudge.specs.globs import covers, fixed_folder, is_test_match
 from specjudge.specs.playwright_config import PlaywrightConfig
 
 _SCRIPT = re.compile(r"(?<!\.d)\.[cm]?[jt]sx?$")
@@ -54,8 +55,8 @@ def _scripts_under(start: Path, root: Path) -> Iterator[Path]:
 def _matches(patterns: tuple[Text, ...], path: str) -> bool:
     for pattern in patterns:
         try:
-            if covers(f"**/{pattern}", path) if isinstance(pattern, str) else re.search(pattern.source, f"/{path}"):
+            if is_test_match(pattern, path) if isinstance(pattern, str) else matches(pattern, f"/{path}"):
                 return True
-        except re.error:
-            continue  # JavaScript syntax that Python lacks; the usual names still match
+        except FormulaError:
+            continue  # the usual names still match
     return False

@@ -3,8 +3,11 @@
 import re
 from functools import cache
 
-_TOKEN = re.compile(r"\*\*/|\*\*|[?@+*]\([^()]*\)|\{[^{}]*\}|\[[^\]/]+\]|.", re.DOTALL)
-_PLAIN = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+from wcmatch import glob
+
+from specjudge.domain.errors import UsageError
+
+_FLAGS = glob.GLOBSTAR | glob.BRACE | glob.EXTGLOB | glob.DOTGLOB | glob.FORCEUNIX
 
 
 def covers(pattern: str, path: str) -> bool:
@@ -12,7 +15,7 @@ def covers(pattern: str, path: str) -> bool:
     pattern = pattern.replace("\\", "/").removeprefix("./").rstrip("/")
     if pattern in ("", ".") or f"{path}/".startswith(f"{pattern}/"):
         return True
-    return _compiled(pattern).fullmatch(path) is not None
+    return _matcher(pattern, 0).match(path) or _matcher(f"{pattern}/**", 0).match(path)
 
 
 def fixed_folder(pattern: str) -> str:
@@ -22,20 +25,14 @@ def fixed_folder(pattern: str) -> str:
     return "/".join(parts[:wild])
 
 
+def is_test_match(pattern: str, whole_path: str) -> bool:
+    """As Playwright reads a glob in `testMatch` or `testIgnore`."""
+    return _matcher(f"**/{pattern.removeprefix('**/')}", glob.IGNORECASE).match(whole_path.lstrip("/"))
+
+
 @cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(f"{_translate(pattern)}(?:/.*)?")
-
-
-def _translate(pattern: str) -> str:
-    return "".join(map(_piece, _TOKEN.findall(pattern)))
-
-
-def _piece(token: str) -> str:
-    if token in _PLAIN or len(token) == 1:
-        return _PLAIN.get(token) or re.escape(token)
-    if token[0] == "{":
-        return f"(?:{'|'.join(map(_translate, token[1:-1].split(',')))})"
-    if token[0] == "[":
-        return f"[{re.escape(token[1:-1])}]"
-    return f"(?:{'|'.join(map(_translate, token[2:-1].split('|')))}){token[0].strip('@')}"
+def _matcher(pattern: str, flags: int) -> glob.WcMatcher[str]:
+    try:
+        return glob.compile(pattern, flags=_FLAGS | flags)
+    except Exception as error:  # wcmatch's limit has no public exception class
+        raise UsageError(f"The pattern {pattern[:80]} can't be used: {error}") from None

@@ -4,9 +4,10 @@ import posixpath
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import json5
+
 from specjudge.config import read_text
 from specjudge.domain.errors import UsageError
-from specjudge.specs.constants import exported_default
 from specjudge.specs.syntax import SourceFile
 
 _SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".json")
@@ -83,8 +84,8 @@ class Sources:
             return aliases
         seen.append(file)
         try:
-            settings = exported_default(self.parse(file))
-        except UsageError:
+            settings = json5.loads(read_text(self.root / file))
+        except (UsageError, ValueError, RecursionError):
             return aliases  # imports that need it stay unread, and so become gaps
         if not isinstance(settings, dict):
             return aliases

@@ -228,15 +228,6 @@ def string_value(node: Node) -> str:
     return unescape(node.text[1:-1])
 
 
-def number_value(node: Node) -> int | float | None:
-    try:
-        written = node.text.replace("_", "")
-        value = int(written, 0) if written[:2].lower() in ("0x", "0b", "0o") else float(written)
-    except ValueError:
-        return None
-    return None if abs(value) >= 2**53 else int(value) if value == int(value) else value
-
-
 def template_parts(node: Node) -> list[str | Node]:
     """A template's text as written, and the expressions between."""
     parts: list[str | Node] = []

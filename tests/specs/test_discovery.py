@@ -1,9 +1,10 @@
 import pytest
 
+from specjudge.compiler import read_playwright_config
 from specjudge.domain.errors import UsageError
 from specjudge.domain.vocabulary import Pattern
 from specjudge.specs.globs import covers
-from specjudge.specs.playwright_config import PlaywrightConfig, read_playwright_config
+from specjudge.specs.playwright_config import PlaywrightConfig
 from tests.compiler.writing import IMPORT, READONLY, read, write
 
 SPEC = f"{IMPORT}test('t', async ({{ page }}) => {{ await page.reload(); }});"

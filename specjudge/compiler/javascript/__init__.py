@@ -1,0 +1,1 @@
+"""The structure of JavaScript: bindings, calls and control flow. V8 works out the values."""

@@ -1,0 +1,88 @@
+"""A plan's items while they are being written."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from specjudge.compiler.javascript.values import Capture, clock
+from specjudge.domain.plan import Effect, Loop, Nature, Phase
+from specjudge.domain.record import Record
+from specjudge.domain.vocabulary import Action, Expectation
+from specjudge.specs.syntax import Node
+
+RemarkKind = Literal["missing-await", "literal-assertion"]
+_MAX_SOURCE = 240
+
+
+class Remark(Record):
+    """Something about how a test is written that its plan doesn't show."""
+
+    kind: RemarkKind
+    file: str
+    line: int
+
+
+@dataclass(eq=False, slots=True)
+class Draft:
+    kind: Literal["step", "gap", "clause"]
+    node: Node
+    phase: Phase = "body"
+    optional: bool = False
+    repeats: bool = False
+    loop: Loop | None = None
+    id: str = ""  # given when the plan is finished
+    source: str = ""  # in place of the statement around `node`
+    action: Action | None = None
+    capture: Capture | None = None
+    nature: Nature = "value"
+    reason: str = ""
+    effect: Effect | None = None
+    method: str = ""  # of an API call, such as "post"
+    expectation: Expectation | None = None
+    matcher: str = ""
+    literals: tuple[str, ...] = ()
+    soft: bool = False
+    outside: bool = False
+    variables: tuple[str, ...] = ()
+    when: tuple[str, ...] = ()
+    beside_until: Draft | None = None
+    only_reads: bool = False  # a gap that is of no account unless its value is used
+    born: int = field(default_factory=clock.__next__)
+
+    def is_gap_for(self, later: Draft) -> bool:
+        """Whether this is a gap that every run passes on its way to the later item."""
+        return self.kind == "gap" and set(self.when) <= set(later.when)
+
+    @property
+    def switches_tab(self) -> bool:
+        return self.action is not None and self.action.kind == "switch_tab"
+
+    @property
+    def is_setup(self) -> bool:
+        return self.kind == "gap" and self.nature == "setup"
+
+    @property
+    def may_write(self) -> bool:
+        if self.action:
+            return self.action.interacts
+        return self.kind == "gap" and self.uses_page and self.effect != "looks"
+
+    @property
+    def uses_page(self) -> bool:
+        if self.kind == "gap":
+            return self.nature in ("act", "script")
+        return self.kind == "step" or bool(self.expectation and not self.expectation.lacks_subject)
+
+
+def shorten(text: str, limit: int = _MAX_SOURCE) -> str:
+    text = " ".join(text[: limit * 8].split())
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
+def head_of(node: Node) -> str:
+    """A compound statement without its body."""
+    body = node.get("consequence") if node.type == "if_statement" else node.get("body")
+    if body is None or node.type == "do_statement":
+        return shorten(node.text)
+    return shorten(node.file.data[node.start : body.start].decode(errors="replace"))

@@ -1,0 +1,1 @@
+"""What Playwright's objects and its config mean."""

@@ -1,0 +1,80 @@
+"""Drafts to the items of a plan."""
+
+from typing import Any
+
+from specjudge.compiler.javascript.drafts import Draft, shorten
+from specjudge.compiler.playwright import english
+from specjudge.compiler.playwright.effects import effect_of_unread
+from specjudge.domain.plan import Clause, Cleanup, Gap, PlanItem, Step
+from specjudge.specs.syntax import Node
+
+_STATEMENT_PARTS = frozenset(
+    {"await_expression", "variable_declarator", "lexical_declaration", "variable_declaration", "assignment_expression",
+     "expression_statement", "return_statement"}
+)  # fmt: skip
+
+
+def _statement_around(node: Node) -> str:
+    while (holder := node.holder).type in _STATEMENT_PARTS:
+        node = holder
+    return node.text
+
+
+def finished_cleanups(blocks: list[tuple[list[Draft], list[Draft]]]) -> tuple[Cleanup, ...]:
+    """Each block is the drafts that it cleans up after, and its own. Drafts that were discarded have no id."""
+    ids = [[[draft.id for draft in drafts if draft.id] for drafts in block] for block in blocks]
+    return tuple(Cleanup(armed_at=covered[0], items=tuple(own)) for covered, own in ids if covered and own)
+
+
+def finish(drafts: list[Draft]) -> tuple[PlanItem, ...]:
+    counts = {"step": 0, "gap": 0, "clause": 0}
+    items: list[PlanItem] = []
+    for draft in drafts:
+        counts[draft.kind] += 1
+        draft.id = f"{draft.kind[0]}{counts[draft.kind]}"
+    for draft in drafts:
+        whole = draft.source or _statement_around(draft.node)
+        source = shorten(whole)
+        common: dict[str, Any] = {
+            "id": draft.id,
+            "file": draft.node.file.path,
+            "line": draft.node.line,
+            "source": source,
+            "phase": draft.phase,
+            "optional": draft.optional,
+            "repeats": draft.repeats,
+            "loop": draft.loop,
+            "when": draft.when,
+        }
+        if draft.action:
+            items.append(Step(**common, text=english.of_action(draft.action), action=draft.action))
+        elif draft.kind == "gap":
+            effect = draft.effect or (effect_of_unread(whole) if draft.nature == "act" else "unclear")
+            items.append(Gap(**common, text=source, nature=draft.nature, reason=draft.reason, effect=effect))
+        else:
+            said = draft.expectation
+            text = (said and english.of_expectation(said)) or source
+            common |= {
+                "matcher": draft.matcher,
+                "literals": draft.literals,
+                "soft": draft.soft,
+                "outside": draft.outside,
+                "beside_until": draft.beside_until.id if draft.beside_until else "",
+            }
+            items.append(Clause(**common, text=text, expectation=said))
+    return tuple(items)
+
+
+def without_unused_reads(drafts: list[Draft], needs_values: bool) -> list[Draft]:
+    """A read that the harness can't make is no gap if nothing rests on it."""
+    others = [draft for draft in drafts if not draft.only_reads]
+    return drafts if needs_values or any(map(_needs_agent, others)) else others
+
+
+def _needs_agent(draft: Draft) -> bool:
+    typed = draft.action or draft.expectation
+    if typed is None or draft.optional or draft.repeats or (typed.locator and typed.locator.is_open):
+        return True
+    if draft.action:
+        return bool(draft.action.target and draft.action.target.is_open)
+    return bool(draft.expectation and draft.expectation.lacks_subject)

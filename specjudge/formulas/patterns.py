@@ -1,0 +1,22 @@
+"""Regular expressions, with JavaScript's meaning."""
+
+from specjudge.domain.vocabulary import Pattern
+from specjudge.formulas import engine
+from specjudge.formulas.literals import decoded
+
+
+def first_match(pattern: Pattern, text: str) -> list[tuple[str, int] | None] | None:
+    """The whole match and then each group, with where it starts in `text`. None for one that did not match."""
+    code = """(found => found && Array.from(found, (part, index) =>
+        part === undefined ? null : [part, [...$[2].slice(0, found.indices[index][0])].length]
+    ))(new RegExp($[0], $[1]).exec($[2]))"""
+    operands = [pattern.source, pattern.flags.replace("d", "") + "d", text]
+    answer = engine.ask("apply", code=code, operands=operands, heap=[], answers=[])
+    found = decoded(answer["value"], answer["heap"])
+    return None if found is None else [part and tuple(part) for part in found]
+
+
+def matches(pattern: Pattern, text: str) -> bool:
+    operands = [pattern.source, pattern.flags, text]
+    answer = engine.ask("apply", code="new RegExp($[0], $[1]).test($[2])", operands=operands, heap=[], answers=[])
+    return bool(answer["value"])
