@@ -12,7 +12,7 @@ from dotenv import load_dotenv
 from pydantic import AfterValidator, BaseModel, Field, PositiveFloat, PositiveInt, ValidationError
 from pydantic_core import ErrorDetails
 
-from specjudge.domain.check import Policy
+from specjudge.domain.check import Check, Policy
 from specjudge.domain.errors import UsageError
 from specjudge.domain.record import Record
 from specjudge.domain.text import nearest
@@ -130,8 +130,8 @@ class Settings(Record):
     test_id_attribute: str | None = None
     expect_timeout: PositiveFloat | None = None
     action_timeout: PositiveFloat | None = None
-    navigation_timeout: PositiveFloat = 30
-    check_timeout: PositiveFloat = 120
+    navigation_timeout: PositiveFloat | None = None
+    check_timeout: PositiveFloat | None = None
     run_timeout: PositiveFloat | None = None
     workers: PositiveInt = 2
     dismiss: tuple[str, ...] = ()
@@ -159,8 +159,11 @@ class Config(Settings):
     def page(self, name: str) -> PageConfig:
         return self.pages.get(name, PageConfig())
 
-    def base_url_of(self, page: str) -> str:
-        if url := self.page(page).base_url or self.base_url:
+    def site_of(self, check: Check) -> str:
+        return self.base_url_of(check.page, check.project)
+
+    def base_url_of(self, page: str, project: str = "") -> str:
+        if url := self.page(page).base_url or self.projects.get(project, ProjectConfig()).base_url or self.base_url:
             return url
         raise UsageError(f"No site to judge. Set base_url in {FILE_NAME}, or pass --base-url.")
 
@@ -181,7 +184,12 @@ class Config(Settings):
 
 
 def load(
-    path: Path | None = None, *, base_url: str | None = None, scenario: str | None = None, agent: str | None = None
+    path: Path | None = None,
+    *,
+    base_url: str | None = None,
+    scenario: str | None = None,
+    agent: str | None = None,
+    project: str | None = None,
 ) -> Config:
     """Flag beats environment beats file."""
     file = path.resolve() if path else find_upward(Path.cwd())
@@ -190,7 +198,7 @@ def load(
     read: dict[str, str] = {}
     unset: list[str] = []
     data = read_toml(file) if file else {}
-    flags = {"base_url": base_url or os.environ.get("STAGING_QA_BASE_URL"), "scenario": scenario}
+    flags = {"base_url": base_url or os.environ.get("STAGING_QA_BASE_URL"), "scenario": scenario, "project": project}
     given = {key: value for key, value in flags.items() if value}
     # Commands that never open the site, such as `show`, work without its credentials.
     credentials = {key: _expand(data.pop(key), read, unset) for key in ("headers", "http_credentials") if key in data}

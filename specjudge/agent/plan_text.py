@@ -47,6 +47,7 @@ def items(planned: Planned, handles: Mapping[str, str] | None = None) -> str:
         lines.append(item_line(planned, item, handles or {}))
     if unknown := [placeholder(name) for name, variable in plan.variables.items() if variable.kind == "unknown"]:
         lines.append(f"Values that the harness can't work out: {', '.join(unknown)}")
+    lines += [f"{placeholder(name)} = {one.formula[:300]}" for name, one in plan.variables.items() if one.formula]
     return "\n".join(lines)
 
 
@@ -55,6 +56,8 @@ def item_line(planned: Planned, item: PlanItem, handles: Mapping[str, str]) -> s
     marks = [where]
     if item.optional:
         marks.append("optional")
+    if item.when:
+        marks.append(f"only if {' and '.join(map(placeholder, item.when))}")
     if item.repeats:
         marks.append("in a loop")
     if isinstance(item, Step):

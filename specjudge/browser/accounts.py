@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from specjudge.browser.chromium import Chromium, quietly
 from specjudge.browser.request_policy import RequestPolicy
-from specjudge.browser.session import Session, SessionOptions, open_session
+from specjudge.browser.session import Session, SessionSettings, open_session
 from specjudge.config import read_text
 from specjudge.domain.errors import UnusableError, UsageError
 from specjudge.domain.urls import origin
@@ -91,13 +91,13 @@ class Account:
         self,
         chromium: Chromium,
         request_policy: RequestPolicy,
-        setting: SessionOptions,
+        settings: SessionSettings,
         has_session: Callable[[Session], bool],
     ) -> AsyncIterator[Session]:
         async with self._turn():
             await self.catch_up()
             state = deepcopy(self.state)
-            async with open_session(chromium, request_policy, replace(setting, state=state)) as session:
+            async with open_session(chromium, request_policy, replace(settings, state=state)) as session:
                 if state:
                     self._open[session] = (state, has_session)
                 try:

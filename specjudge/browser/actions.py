@@ -1,6 +1,7 @@
 """Carrying out an action."""
 
 import asyncio
+import time
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -11,12 +12,13 @@ from specjudge.browser.chromium import script
 from specjudge.browser.errors import Missed, Unsupported
 from specjudge.browser.locators import native
 from specjudge.browser.readings import describe_state, extracted, read
-from specjudge.browser.session import CALM_SECONDS, GRACE_SECONDS, Session
+from specjudge.browser.session import GRACE_SECONDS, Session
 from specjudge.domain.actions import ACTIONS
-from specjudge.domain.vocabulary import Action, Locator, snake_case
+from specjudge.domain.vocabulary import Action, Locator, Pattern, show, snake_case
 
 _CONTROL = script("control")
-_LONGEST_WAIT_SECONDS = 30
+_OPTION_INDEXES = """(element, values) =>
+    values.map((value) => [...(element.control ?? element).options].findIndex((option) => option.value === value))"""
 
 
 class Undeclared(Unsupported):
@@ -26,18 +28,14 @@ class Undeclared(Unsupported):
 async def perform(session: Session, action: Action) -> Any:
     """Gives the value that a `capture` read."""
     options, values = native(action.options), native(action.values)
-    timeout = options.pop("timeout", None)
-    seconds = timeout / 1000 if timeout else session.setting.action_seconds
-    page = session.page
+    page, seconds = session.page, session.settings.seconds(options, session.settings.action_seconds)
     match action.kind:
         case "goto" | "reload" | "back" | "forward":
-            await navigation.navigate(
-                session, action.kind, navigation.site_url(session, str(values[0])) if values else ""
-            )
+            await navigation.navigate(session, action.kind, str(values[0]) if values else "", options)
         case "wait":
-            await asyncio.sleep(min(float(values[0]) / 1000, _LONGEST_WAIT_SECONDS))
+            await asyncio.sleep(min(float(values[0]) / 1000, session.settings.test_seconds))
         case "wait_load":
-            await navigation.wait_for_load(session, values[0] if values else "load")
+            await navigation.wait_for_load(session, values[0] if values else "load", options)
         case "wait_url":
             await navigation.wait_for_url(session, action)
         case "watch":
@@ -54,22 +52,22 @@ async def perform(session: Session, action: Action) -> Any:
             accepts = values[0] == "accept"
             session.dialog_answer = ("".join(values[1:]), bool(options.get("once"))) if accepts else None
         case "switch_tab":
-            await navigation.switch_tab(session, int(values[0]), seconds)
+            await navigation.switch_tab(session, int(values[0]), action.name, seconds)
         case "capture":
-            await session.traffic.quiet(session.setting.expect_seconds, CALM_SECONDS)
             value = await read(session, action.locator, *map(str, values), seconds=seconds)
-            if "extract" not in options:
+            if not isinstance(extract := action.options.get("extract"), Pattern):
                 return value
             await session.learn_secrets()  # a part of a secret would get past the redactor, so it goes first
-            return extracted(options["extract"], session.redactor.text(str(value)))
+            return extracted(extract, session.redactor.text(str(value)))
         case _:
+            options.pop("timeout", None)
             await _operate(session, action, values, options, seconds)
     return None
 
 
 async def wait_for_element(session: Session, action: Action) -> None:
     """Until the element that an action is aimed at is in the page."""
-    seconds = float(str(action.options.get("timeout") or 0)) / 1000 or session.setting.action_seconds
+    seconds = session.settings.seconds(action.options, session.settings.action_seconds)
     if action.locator:
         live = session.live(action.locator)
         try:
@@ -123,7 +121,10 @@ async def _on_element(session: Session, action: Action, values: list[Any], optio
     assert action.locator
     live = session.live(action.locator)
     match action.kind:
-        case "select" if "index" in options or "label" in options or "value" in options:
+        case "select" if "value" in options:
+            wanted = options.pop("value")
+            await live.select_option(index=await _indexes_of(live, wanted, options["timeout"]), **options)
+        case "select" if "index" in options or "label" in options:
             await live.select_option(**options)
         case "select":
             await live.select_option([str(value) for value in values], **options)
@@ -147,8 +148,19 @@ async def _on_element(session: Session, action: Action, values: list[Any], optio
             await getattr(live, snake_case(ACTIONS[action.kind].methods[0]))(*map(str, values), **options)
 
 
+async def _indexes_of(live: Live, wanted: str | list[str], timeout: float) -> list[int]:
+    """Playwright for Python's `value` would also match a label."""
+    deadline = time.monotonic() + timeout / 1000
+    values = [wanted] if isinstance(wanted, str) else wanted
+    while -1 in (indexes := await live.evaluate(_OPTION_INDEXES, values, timeout=timeout)):
+        if time.monotonic() > deadline:
+            raise Missed(f"no option has the value {show(values[indexes.index(-1)])}")
+        await asyncio.sleep(0.1)
+    return list(indexes)
+
+
 def _declared(session: Session, wanted: list[Any]) -> list[Path]:
-    uploads = session.setting.uploads
+    uploads = session.settings.uploads
     by_name = {path.name: path for path in uploads.values()} | uploads
     files = [by_name.get(PurePosixPath(str(name).replace("\\", "/")).name) for name in wanted]
     if None in files:

@@ -77,6 +77,12 @@ class Chromium:
             self._playwright.selectors.set_test_id_attribute(self._test_id_attribute)
         return self._playwright
 
+    def use_test_id_attribute(self, name: str) -> None:
+        """Playwright has one for the whole process, which it reads whenever a locator is built."""
+        if self._playwright and name != self._test_id_attribute:
+            self._test_id_attribute = name
+            self._playwright.selectors.set_test_id_attribute(name)
+
     async def version(self) -> str:
         return (await self._ready())[0].version
 
@@ -93,7 +99,7 @@ class Chromium:
         context = None
         try:
             context = await browser.new_context(
-                user_agent=user_agent + guard.register(request_policy),
+                user_agent=options.pop("user_agent", user_agent) + guard.register(request_policy),
                 proxy=proxy,
                 service_workers="block",
                 accept_downloads=False,

@@ -13,12 +13,13 @@ from playwright.async_api import expect
 from specjudge.browser.chromium import script
 from specjudge.browser.errors import Hung, Missed, Unsupported, raise_if_not_the_sites_doing
 from specjudge.browser.locators import native
-from specjudge.browser.navigation import site_url
+from specjudge.browser.navigation import whole_url
 from specjudge.browser.readings import describe_state
 from specjudge.browser.session import Session
-from specjudge.domain.vocabulary import Expectation, show, snake_case
+from specjudge.domain.vocabulary import Expectation, Pattern, literal_pattern, show, snake_case
 
 _UNSEEN = script("unseen")
+_MAY_SHOW = "a transparent control"
 _AT_ONCE_MILLISECONDS = 500
 
 
@@ -31,11 +32,12 @@ class Measure:
 async def measure(session: Session, expectation: Expectation, *, at_once: bool = False) -> Measure:
     """`at_once` does not wait for it to come true."""
     options = native(expectation.options) | ({"timeout": _AT_ONCE_MILLISECONDS} if at_once else {})
-    seconds = (options.pop("timeout", 0) or session.setting.expect_seconds * 1000) / 1000
+    seconds = session.settings.seconds(options, session.settings.expect_seconds)
+    options.pop("timeout", None)
     deadline = time.monotonic() + seconds
     expected = native(expectation.expected)
     if expectation.matcher == "toHaveURL" and isinstance(expected, str):
-        expected = site_url(session, expected)
+        expected = native(Pattern(source=f"^{literal_pattern(whole_url(session, expected))}$"))
     live = session.live(expectation.locator) if expectation.locator else None
     arguments = [value for value in (expectation.argument or None, expected) if value is not None]
     if expectation.matcher == "toHaveAttribute" and expected is None:
@@ -58,6 +60,10 @@ async def measure(session: Session, expectation: Expectation, *, at_once: bool =
     if live and expectation.wants_visible:
         while reason := await _unseen(session, live):
             if time.monotonic() > deadline:
+                if reason == _MAY_SHOW:
+                    raise Unsupported(
+                        "The control is transparent. No style shows it on hover or focus, but a script may."
+                    )
                 return Measure(False, f"its text is {reason}, so nobody can see it")
             await asyncio.sleep(0.1)  # it may be fading or sliding in
     return Measure(True, await _held_value(session, expectation))

@@ -9,6 +9,7 @@ from playwright.async_api import Page
 
 from specjudge.browser.errors import Unsupported
 from specjudge.domain.vocabulary import Locator, Part, Pattern
+from specjudge.formulas import matches
 
 _METHODS = {
     "role": "get_by_role", "text": "get_by_text", "label": "get_by_label", "placeholder": "get_by_placeholder",
@@ -16,15 +17,27 @@ _METHODS = {
 }  # fmt: skip
 _KINDS: dict[str, Any] = {method: kind for kind, method in _METHODS.items()} | {"filter": "filter", "nth": "nth"}
 _FLAGS = {"i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL}
+_NEEDS_UNICODE_FLAG = re.compile(r"\\[pPq]\{|\\u\{|\[\[|&&|--|[\U00010000-\U0010ffff]")
 
 
-def compiled(pattern: Pattern) -> re.Pattern[str]:
-    """Playwright takes a Python pattern, and runs its source as JavaScript."""
-    source = re.sub(r"(?<!\\)\(\?<[A-Za-z_]\w*>", "(", pattern.source).replace("[^]", r"[\s\S]")
-    try:
-        return re.compile(source, sum(_FLAGS.get(flag, 0) for flag in set(pattern.flags)))
-    except re.error as error:
-        raise Unsupported(f"The regular expression {pattern} can't be used: {error}.") from None
+class JavaScriptPattern:
+    """Stands in for a `re.Pattern`, which can't hold JavaScript's syntax. Playwright sends only source and flags."""
+
+    def __init__(self, pattern: Pattern) -> None:
+        if "y" in pattern.flags or ({"u", "v"} & set(pattern.flags) and _NEEDS_UNICODE_FLAG.search(pattern.source)):
+            raise Unsupported(f"Playwright for Python can't pass on the flags of {pattern}.")
+        self._own, self.pattern = pattern, pattern.source
+        self.flags = sum(_FLAGS.get(flag, 0) for flag in set(pattern.flags))
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        return re.Pattern
+
+    def __repr__(self) -> str:
+        return str(self._own)
+
+    def search(self, text: str) -> bool:
+        return matches(self._own, text)
 
 
 def native(value: Any) -> Any:
@@ -33,7 +46,7 @@ def native(value: Any) -> Any:
         return {name: native(item) for name, item in value.items()}
     if isinstance(value, tuple | list):
         return [native(item) for item in value]
-    return compiled(value) if isinstance(value, Pattern) else value
+    return JavaScriptPattern(value) if isinstance(value, Pattern) else value
 
 
 def resolve(page: Page, locator: Locator) -> Live:

@@ -17,7 +17,7 @@ from specjudge.browser.errors import Missed, Unreachable, first_line
 from specjudge.browser.guard import header_list
 from specjudge.browser.install import find_browser
 from specjudge.browser.request_policy import RequestPolicy
-from specjudge.browser.session import CALM_SECONDS, Session, SessionOptions, open_session
+from specjudge.browser.session import CALM_SECONDS, Session, SessionSettings, open_session
 from specjudge.domain.errors import UnusableError
 from specjudge.domain.urls import origin
 from specjudge.domain.vocabulary import Action
@@ -53,15 +53,15 @@ def _if_changed(state: State, before: Any) -> State:
 async def sign_in_by_form(
     chromium: Chromium,
     request_policy: RequestPolicy,
-    setting: SessionOptions,
+    settings: SessionSettings,
     login_path: str,
     user: str,
     password: str,
 ) -> State:
     """Nothing is traced or pictured, and the password is typed on allowed origins only."""
-    seconds = setting.navigation_seconds * 3
+    seconds = settings.navigation_seconds * 3
     trouble = f"No sign-in form was found at {login_path}. Set login_path, or use `specjudge login`."
-    async with open_session(chromium, request_policy, setting) as session:
+    async with open_session(chromium, request_policy, settings) as session:
         try:
             await perform(session, Action(kind="goto", values=(login_path,)))
             before = await session.context.storage_state(indexed_db=True)
@@ -78,7 +78,7 @@ async def sign_in_by_form(
 
 async def _fill_in(session: Session, user: str, password: str) -> Live:
     """Gives the password's field."""
-    page, timeout = session.page, session.setting.action_seconds * 1000
+    page, timeout = session.page, session.settings.action_seconds * 1000
     if session.request_policy.step_blocked.is_set():
         raise Missed("the login page is elsewhere")
     secret = page.locator("input[type=password]").filter(visible=True).first
@@ -94,13 +94,13 @@ async def _fill_in(session: Session, user: str, password: str) -> Live:
 
 
 async def _submit(session: Session, secret: Live) -> None:
-    page, timeout = session.page, session.setting.action_seconds * 1000
+    page, timeout = session.page, session.settings.action_seconds * 1000
     in_form = await secret.evaluate("field => Boolean(field.form)")
     button = page.get_by_role("button", name=re.compile(r"^\s*(?:(?:sign|log) ?in|continue|submit)\s*$", re.I))
     await (secret.press("Enter") if in_form or not await button.count() else button.first.click(timeout=timeout))
     await secret.wait_for(state="hidden", timeout=timeout)
     session.traffic.note_step()
-    await session.traffic.quiet(session.setting.expect_seconds, CALM_SECONDS)
+    await session.traffic.quiet(session.settings.expect_seconds, CALM_SECONDS)
     if await secret.count():
         raise Missed("the form came back")
 
@@ -114,7 +114,7 @@ def _what_was_blocked(request_policy: RequestPolicy) -> str:
 async def sign_in_by_hand(
     chromium: Chromium,
     request_policy: RequestPolicy,
-    setting: SessionOptions,
+    settings: SessionSettings,
     url: str,
     channel: str | None,
     confirmed: Awaitable[None],
@@ -130,7 +130,7 @@ async def sign_in_by_hand(
             "Without a screen, set STAGING_QA_EMAIL and STAGING_QA_PASSWORD instead."
         ) from None
     try:
-        context = await browser.new_context(no_viewport=True, ignore_https_errors=setting.ignore_https_errors)
+        context = await browser.new_context(no_viewport=True, ignore_https_errors=settings.ignore_https_errors)
         page = await context.new_page()
         if request_policy.headers:
             await _send_headers(await context.new_cdp_session(page), request_policy)

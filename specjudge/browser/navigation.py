@@ -4,25 +4,34 @@ import asyncio
 import re
 from contextlib import suppress
 from typing import Any
-from urllib.parse import urljoin
+
+import ada_url
 
 from specjudge.browser.errors import Missed, Unreachable, Unsupported
 from specjudge.browser.locators import native
 from specjudge.browser.request_policy import allow_origin
 from specjudge.browser.session import GRACE_SECONDS, Session
 from specjudge.domain.urls import origin, rebase
-from specjudge.domain.vocabulary import Action
+from specjudge.domain.vocabulary import Action, Pattern
 
 
 def site_url(session: Session, url: str) -> str:
-    setting = session.setting
-    return rebase(url, setting.base_url, setting.use.base_url, session.request_policy.origins)
+    settings = session.settings
+    return rebase(url, settings.base_url, settings.use.base_url, session.request_policy.origins)
 
 
-async def navigate(session: Session, kind: str, url: str) -> None:
-    setting, page = session.setting, session.page
+def whole_url(session: Session, url: str) -> str:
+    """As a browser would write it."""
+    try:
+        return str(ada_url.join_url(session.settings.base_url, site_url(session, url.strip())))
+    except ValueError:
+        return url
+
+
+async def navigate(session: Session, kind: str, url: str, options: dict[str, Any]) -> None:
+    page, seconds = session.page, session.settings.seconds(options, session.settings.navigation_seconds)
     if kind == "goto":
-        url = urljoin(setting.base_url, url.strip())
+        url = whole_url(session, url)
         if origin(url) not in session.request_policy.origins:  # the guard never sees data: or file: URLs
             session.request_policy.block("navigation", f"GET {url}", "step", allow_origin(url))
             return
@@ -30,9 +39,9 @@ async def navigate(session: Session, kind: str, url: str) -> None:
     session.traffic.forget_pending()
     answered = len(session.traffic.documents)
     move: Any = {"goto": page.goto, "reload": page.reload, "back": page.go_back, "forward": page.go_forward}[kind]
-    moving = move(*[url] if url else [], wait_until="domcontentloaded", timeout=setting.navigation_seconds * 1000)
+    moving = move(*[url] if url else [], wait_until=options.get("wait_until", "load"), timeout=seconds * 1000)
     try:
-        await session.attempt(moving, setting.navigation_seconds + GRACE_SECONDS)
+        await session.attempt(moving, seconds + GRACE_SECONDS)
     except Missed as error:
         said = str(error)
         if "ERR_HTTP_RESPONSE_CODE_FAILURE" in said or "ERR_INVALID_AUTH" in said:
@@ -43,8 +52,7 @@ async def navigate(session: Session, kind: str, url: str) -> None:
             return
         if len(session.traffic.documents) == answered:
             raise Unreachable(_why_unreachable(url or page.url, said)) from None
-        raise Missed("the page never finished loading") from None
-    await wait_for_load(session, "load")
+        raise Missed(f"the page did not finish loading within {seconds:g} s") from None
 
 
 def _why_unreachable(url: str, said: str) -> str:
@@ -56,59 +64,68 @@ def _why_unreachable(url: str, said: str) -> str:
     return f"{url} can't be reached ({code}). Check base_url, and that the site is up."
 
 
-async def wait_for_load(session: Session, state: Any) -> None:
-    """A frame that never loads, or a poll, keeps a healthy page from these states. The clauses decide."""
-    seconds = session.setting.expect_seconds
-    if state == "networkidle":
-        await session.traffic.quiet(session.setting.navigation_seconds, 0.5)
-    else:
-        with suppress(Missed):
-            await session.attempt(
-                session.page.wait_for_load_state(state, timeout=seconds * 1000), seconds + GRACE_SECONDS
-            )
+async def wait_for_load(session: Session, state: Any, options: dict[str, Any]) -> None:
+    seconds = session.settings.seconds(options, session.settings.navigation_seconds)
+    try:
+        await session.attempt(session.page.wait_for_load_state(state, timeout=seconds * 1000), seconds + GRACE_SECONDS)
+    except Missed:
+        raise Missed(f"the page did not reach {state} within {seconds:g} s") from None
 
 
 async def wait_for_url(session: Session, action: Action, *, at_once: bool = False) -> None:
-    pattern, timeout = native(action.values[0]), 100 if at_once else action.options.get("timeout")
+    options: dict[str, Any] = {"timeout": 100, "wait_until": "commit"} if at_once else action.options
+    pattern, seconds = native(action.values[0]), session.settings.seconds(options, session.settings.navigation_seconds)
     pattern = site_url(session, pattern) if isinstance(pattern, str) else pattern
-    seconds = float(str(timeout)) / 1000 if timeout else session.setting.navigation_seconds
     try:
-        waiting = session.page.wait_for_url(pattern, wait_until="commit", timeout=seconds * 1000)
+        waiting = session.page.wait_for_url(pattern, wait_until=options.get("wait_until"), timeout=seconds * 1000)
         await session.attempt(waiting, seconds + GRACE_SECONDS)
     except Missed:
-        raise Missed(f"the URL stayed {session.page.url}") from None
-    await wait_for_load(session, "load")
+        raise Missed(f"after {seconds:g} s it was at {session.page.url}") from None
 
 
 async def watch(session: Session, name: str, values: list[Any], options: dict[str, Any]) -> None:
     """Start listening. With conditions, the URL is a regular expression; Playwright itself matches a glob."""
     event, pattern = values[0], values[1] if len(values) > 1 else None
     pattern = site_url(session, pattern) if isinstance(pattern, str) else pattern
+    conditions = {name: value for name, value in options.items() if name != "timeout"}
 
     def fits(thing: Any) -> bool:
         request = thing.request if event == "response" else thing
         facts = {"method": request.method, "status": getattr(thing, "status", None), "ok": getattr(thing, "ok", None)}
-        return bool(re.search(pattern or "", thing.url)) and options.items() <= facts.items()
+        own = native(Pattern(source=pattern or "")) if not pattern or isinstance(pattern, str) else pattern
+        return conditions.items() <= facts.items() and own.search(thing.url)
 
-    arguments = [] if event == "download" else [fits if options else pattern]
-    listening = await getattr(session.page, f"expect_{event}")(*arguments, timeout=0).__aenter__()
-    seen = session.watches[name] = asyncio.ensure_future(listening.value)
+    arguments = [fits if conditions else pattern] if event in ("request", "response") else []
+    seconds = session.settings.seconds(options, session.settings.navigation_seconds)
+    # A check that waits for a model must not have that time counted, so only `await_watched` limits its wait.
+    timeout = 0 if session.settings.holdable else seconds * 1000
+    expect_event = getattr(session.context if event == "page" else session.page, f"expect_{event}")
+    listening = await expect_event(*arguments, timeout=timeout).__aenter__()
+    seen = asyncio.ensure_future(listening.value)
     seen.add_done_callback(lambda done: done.cancelled() or done.exception())  # it fails if the page closes first
+    session.watches[name] = (seen, seconds)
 
 
-async def await_watched(session: Session, name: str) -> None:
+async def await_watched(session: Session, name: str) -> Any:
     if name not in session.watches:
         raise Unsupported("The step that starts this wait was not carried out.")
-    done, _ = await asyncio.wait([session.watches[name]], timeout=session.setting.navigation_seconds)
-    if not done or session.watches[name].exception():
-        raise Missed("it never came")
+    seen, seconds = session.watches[name]
+    done, _ = await asyncio.wait([seen], timeout=seconds)
+    if not done or seen.exception():
+        raise Missed(f"it did not come within {seconds:g} s")
+    return seen.result()
 
 
-async def switch_tab(session: Session, index: int, seconds: float) -> None:
+async def switch_tab(session: Session, index: int, watch_name: str, seconds: float) -> None:
+    if watch_name:
+        return await session.use_tab(await await_watched(session, watch_name))
     context = session.context
-    if index == -1 and context.pages[-1:] == [session.page]:
+    if index == -1 and set(context.pages) <= set(session.tabs):
         await session.attempt(context.wait_for_event("page", timeout=seconds * 1000), seconds + GRACE_SECONDS)
-    if index >= len(context.pages):
-        raise Missed(f"there are only {len(context.pages)} tabs")
-    await session.use_tab(context.pages[index])
-    await wait_for_load(session, "load")
+    tabs = list(dict.fromkeys([*session.tabs, *context.pages]))
+    if index >= len(tabs):
+        raise Missed(f"there are only {len(tabs)} tabs")
+    await session.use_tab(tabs[index])
+    if index == -1:
+        with suppress(Missed):
+            await wait_for_load(session, "load", {"timeout": seconds * 1000})

@@ -9,13 +9,15 @@ from playwright.async_api import Locator as Live
 
 from specjudge.browser.errors import Missed, Unsupported
 from specjudge.browser.session import GRACE_SECONDS, Session
-from specjudge.domain.vocabulary import Locator
+from specjudge.domain.vocabulary import Locator, Pattern
+from specjudge.formulas import FormulaError, first_match
 from specjudge.redaction import is_credential
 
 _READERS = {
     "text": "text_content", "inner_text": "inner_text", "value": "input_value", "attribute": "get_attribute",
     "enabled": "is_enabled", "checked": "is_checked",
 }  # fmt: skip
+_AT_ONCE = {"count": "count", "visible": "is_visible", "texts": "all_text_contents", "inner_texts": "all_inner_texts"}
 _BOX = {
     "left": ("x",), "right": ("x", "width"), "width": ("width",),
     "top": ("y",), "bottom": ("y", "height"), "height": ("height",),
@@ -58,8 +60,8 @@ async def read(session: Session, locator: Locator | None, reading: str, argument
         raise Unsupported(f"Reading {reading} needs an element.")
     live = session.live(locator)
     work: Any
-    if reading in ("count", "visible", "texts"):
-        work = {"count": live.count, "visible": live.is_visible, "texts": live.all_text_contents}[reading]()
+    if reading in _AT_ONCE:
+        work = getattr(live, _AT_ONCE[reading])()
     elif reading == "css":
         work = live.evaluate(
             "(element, name) => getComputedStyle(element).getPropertyValue(name)", argument, timeout=seconds * 1000
@@ -75,10 +77,14 @@ async def read(session: Session, locator: Locator | None, reading: str, argument
     return round(sum(value[side] for side in _BOX[reading]), 2) if reading in _BOX and value else value
 
 
-def extracted(pattern: re.Pattern[str], text: str) -> str | None:
-    if not (found := pattern.search(text)):
+def extracted(pattern: Pattern, text: str) -> str | None:
+    try:
+        found = first_match(pattern, text)
+    except FormulaError as error:
+        raise Unsupported(f"`extract` can't be used: {error}.") from None
+    if not found or not (group := found[:2][-1]):
         return None
-    group = min(1, pattern.groups)
-    if found[group] and any(_INSIDE_A_VALUE.match(text, end) for end in found.span(group)):
+    part, start = group
+    if part and any(_INSIDE_A_VALUE.match(text, end) for end in (start, start + len(part))):
         raise Unsupported("`extract` cuts a word or a number in two.")
-    return found[group]
+    return part

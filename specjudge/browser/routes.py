@@ -20,11 +20,11 @@ async def abort(session: Session, pattern: Any, options: dict[str, Any]) -> None
 
     owner = session.context if options.get("context") else session.page
     for url in _on_this_site(session, pattern):
-        await session.attempt(owner.route(url, answer, times=options.get("times")), session.setting.action_seconds)
+        await session.attempt(owner.route(url, answer, times=options.get("times")), session.settings.action_seconds)
 
 
 async def unroute(session: Session, patterns: list[Any], options: dict[str, Any]) -> None:
-    owner, seconds = session.context if options.get("context") else session.page, session.setting.action_seconds
+    owner, seconds = session.context if options.get("context") else session.page, session.settings.action_seconds
     if not patterns:
         return await session.attempt(owner.unroute_all(), seconds)
     for url in _on_this_site(session, patterns[0]):

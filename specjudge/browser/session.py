@@ -1,11 +1,12 @@
 """One check's time in the browser: a fresh context, its tabs, and what they show."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator, Awaitable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import urljoin
 
 from playwright.async_api import BrowserContext, Dialog, Error, Frame, Page
 from playwright.async_api import Locator as Live
@@ -26,10 +27,10 @@ GRACE_SECONDS = 3  # for Playwright to report its own time-out, which says more 
 
 
 @dataclass(frozen=True)
-class SessionOptions:
+class SessionSettings:
     """Where and how a check runs."""
 
-    base_url: str
+    site: str
     use: Use = field(default_factory=Use)
     state: dict[str, Any] | None = None
     uploads: dict[str, Path] = field(default_factory=dict)
@@ -38,9 +39,21 @@ class SessionOptions:
     expect_seconds: float = 5
     action_seconds: float = 15
     navigation_seconds: float = 30
+    test_seconds: float = 30  # what bounds a wait that has no limit of its own
+    test_id_attribute: str = "data-testid"
     trace: bool = True
     video: bool = False
     holdable: bool = False  # the check may have to wait for a model
+
+    @property
+    def base_url(self) -> str:
+        """What the check's relative URLs start from."""
+        return urljoin(f"{self.site.rstrip('/')}/", self.use.base_path) if self.use.base_path else self.site
+
+    def seconds(self, options: Mapping[str, Any], default: float) -> float:
+        """How long a step or an expectation with these options may wait."""
+        milliseconds = options.get("timeout")
+        return default if milliseconds is None else milliseconds / 1000 or self.test_seconds
 
 
 @dataclass(frozen=True)
@@ -63,13 +76,14 @@ class Session:
     page: Page
 
     def __init__(
-        self, chromium: Chromium, context: BrowserContext, request_policy: RequestPolicy, setting: SessionOptions
+        self, chromium: Chromium, context: BrowserContext, request_policy: RequestPolicy, settings: SessionSettings
     ) -> None:
-        self.context, self.request_policy, self.setting = context, request_policy, setting
-        self.redactor, self.scratch = chromium.redactor, chromium.scratch
+        self.context, self.request_policy, self.settings = context, request_policy, settings
+        self._chromium, self.redactor, self.scratch = chromium, chromium.redactor, chromium.scratch
         self.traffic = Traffic(context, request_policy, self.redactor)
         self.notes: list[str] = []  # dialogs, downloads and dismissed banners, until the caller takes them
-        self.watches: dict[str, asyncio.Future[Any]] = {}
+        self.watches: dict[str, tuple[asyncio.Future[Any], float]] = {}  # each with its seconds
+        self.tabs: list[Page] = []  # in the order in which the check first went to them
         self.has_typed_password = False
         self.dialog_answer: tuple[str, bool] | None = None  # what the spec answers a dialog with, and if only once
         self.open_sockets = 0
@@ -79,11 +93,15 @@ class Session:
 
     async def use_tab(self, page: Page) -> None:
         self.page = page
-        for selector in self.setting.dismiss:
+        if page in self.tabs:
+            return
+        self.tabs.append(page)
+        for selector in self.settings.dismiss:
             obstacle = page.locator(selector).filter(visible=True).first
             await page.add_locator_handler(obstacle, self._dismiss, no_wait_after=True)
 
     def live(self, locator: Locator) -> Live:
+        self._chromium.use_test_id_attribute(self.settings.test_id_attribute)
         return resolve(self.page, locator)
 
     async def attempt(self, work: Awaitable[T], seconds: float) -> T:
@@ -151,7 +169,7 @@ class Session:
         while policy.is_interacting or policy.holds_writes:
             held = policy.writes_held
             await policy.approvals_finished()
-            await self.traffic.quiet(self.setting.expect_seconds, CALM_SECONDS / 2, writes_only=True)
+            await self.traffic.quiet(self.settings.expect_seconds, CALM_SECONDS / 2, writes_only=True)
             if policy.writes_held == held or policy.step_blocked.is_set():
                 return
 
@@ -183,42 +201,43 @@ class Session:
     async def _dismiss(self, obstacle: Live) -> None:
         # What a consent banner sends is not the check's doing.
         with self.request_policy.outside_any_step(), suppress(Error):
-            await obstacle.click(timeout=self.setting.expect_seconds * 1000)
+            await obstacle.click(timeout=self.settings.expect_seconds * 1000)
             self.notes.append("dismissed an element that was in the way")
             await asyncio.sleep(CALM_SECONDS / 2)
 
 
 @asynccontextmanager
 async def open_session(
-    chromium: Chromium, request_policy: RequestPolicy, setting: SessionOptions
+    chromium: Chromium, request_policy: RequestPolicy, settings: SessionSettings
 ) -> AsyncIterator[Session]:
-    use = setting.use
+    use = settings.use
     options = {
-        "base_url": setting.base_url,
-        "storage_state": setting.state,
-        "ignore_https_errors": setting.ignore_https_errors,
+        "base_url": settings.base_url,
+        "storage_state": settings.state,
+        "ignore_https_errors": settings.ignore_https_errors,
         "viewport": use.viewport and {"width": use.viewport[0], "height": use.viewport[1]},
         "locale": use.locale,
         "timezone_id": use.timezone,
         "color_scheme": use.color_scheme,
+        **use.context,
     }
     session = None
     try:
         async with chromium.context(
             request_policy, **{name: value for name, value in options.items() if value}
         ) as context:
-            session = Session(chromium, context, request_policy, setting)
-            if setting.holdable:
+            session = Session(chromium, context, request_policy, settings)
+            if settings.holdable:
                 await context.add_init_script(script("holdable"))
-            if setting.trace:
+            if settings.trace:
                 await context.tracing.start(snapshots=True, screenshots=False, sources=False)
             await session.use_tab(await context.new_page())
             yield session
-            if setting.trace:  # closing alone leaves a temporary folder, and a list that each later call is added to
+            if settings.trace:  # closing alone leaves a temporary folder, and a list that each later call is added to
                 await quietly(context.tracing.stop())
     except Error as error:
         raise_if_not_the_sites_doing(error)
         raise Unsupported(f"The browser refused: {first_line(error)}") from None
     finally:
-        for watch in session.watches.values() if session else ():
+        for watch, _ in session.watches.values() if session else ():
             watch.cancel()

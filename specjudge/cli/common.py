@@ -24,7 +24,9 @@ redactor = Redactor()
 def load_config(flags: Flags) -> "Config":
     from specjudge import config
 
-    loaded = config.load(flags["config_path"], **{name: flags.get(name) for name in ("base_url", "scenario", "agent")})
+    loaded = config.load(
+        flags["config_path"], **{name: flags.get(name) for name in ("base_url", "scenario", "agent", "project")}
+    )
     config.learn_secrets(loaded, redactor)
     return loaded
 

@@ -14,7 +14,7 @@ from specjudge.domain.text import one_line, visible
 if TYPE_CHECKING:
     from specjudge.config import Config
     from specjudge.domain.verdict import Run
-    from specjudge.notify.issues import Filed, Wishes
+    from specjudge.notify.issues import Filed, IssueSettings
 
 
 slack_options = click.option(
@@ -99,10 +99,10 @@ def _require_final(run: "Run") -> None:
         raise UsageError(f"The agent's verdicts in run {run.run_id} have had no review. Run `specjudge review` first.")
 
 
-def issue_settings(config: "Config", flags: Flags) -> "Wishes":
-    from specjudge.notify.issues import Wishes
+def issue_settings(config: "Config", flags: Flags) -> "IssueSettings":
+    from specjudge.notify.issues import IssueSettings
 
-    return Wishes(
+    return IssueSettings(
         labels=(*config.issues.labels, *flags["labels"]),
         footer=config.issues.footer,
         only_fail=flags["issue_on"] == "fail",
@@ -111,10 +111,10 @@ def issue_settings(config: "Config", flags: Flags) -> "Wishes":
     )
 
 
-def file_issues_of(run: "Run", config: "Config", wishes: "Wishes") -> "list[Filed]":
+def file_issues_of(run: "Run", config: "Config", settings: "IssueSettings") -> "list[Filed]":
     from specjudge.notify.issues import file_issues
 
-    return file_issues(run, config.root, wishes, redactor, warn)
+    return file_issues(run, config.root, settings, redactor, warn)
 
 
 def print_filed(filed: "list[Filed]", *, to_stderr: bool) -> Exit:

@@ -23,6 +23,7 @@ out_option = click.option(
 )
 base_url_option = click.option("--base-url", metavar="URL", help="The site to judge.")
 scenario_option = click.option("--scenario", metavar="NAME", help='The account\'s state, or "all".')
+project_option = click.option("--project", metavar="NAME", help="The Playwright project to judge the tests in.")
 agent_option = click.option(
     "--agent", type=click.Choice(["auto", "claude", "command", "none"]), help="Default: Claude if a key is set."
 )

@@ -33,6 +33,7 @@ judging_options = options.together(
     options.base_url_option,
     options.pages_options,
     options.scenario_option,
+    options.project_option,
     options.agent_option,
     click.option("--always-agent", is_flag=True, help="Ask the agent even where a probe or a replay would do."),
     click.option("--workers", type=click.IntRange(1, 64), help="Checks at a time. Default: 2."),

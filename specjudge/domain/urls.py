@@ -27,6 +27,13 @@ def path_of(url: str) -> str:
 def rebase(url: str, base_url: str, spec_base_url: str | None, allowed: frozenset[str]) -> str:
     """Move an absolute URL on the spec's own site, or on localhost, onto the judged site."""
     source = origin(url)
+    if source and source not in allowed and spec_base_url and path_of(base_url) != "/":
+        own, judged = (
+            base[: base.rindex("/") + 1] if path_of(base) != "/" else f"{origin(base)}/"
+            for base in (spec_base_url, base_url)
+        )
+        if url.startswith(own) and path_of(own) != "/":
+            return judged + url.removeprefix(own)
     if not source or source in allowed:
         return url
     if source == origin(spec_base_url or "") or urlsplit(source).hostname in _LOCAL_HOSTS:

@@ -58,8 +58,9 @@ Judge = Literal["policy", "probe", "replay", "agent"]
 FailOn = Literal["fail", "manual_review", "never"]
 # measured: just as the spec has it. chosen: the agent supplied the element, matcher or value.
 # judged: the agent's opinion of captured text and a picture. waived: its opinion that a branch isn't taken.
+# untaken: the harness measured that the clause's branch isn't taken.
 # example: a literal that is only an example was tried first, and differed.
-Basis = Literal["measured", "chosen", "judged", "waived", "example"]
+Basis = Literal["measured", "chosen", "judged", "waived", "example", "untaken"]
 BlockedKind = Literal["write", "navigation", "frame", "socket", "dialog"]
 # step: the check caused it. page: the page did, by itself. noise: a beacon, a third party, `[guard] ignore`.
 Owner = Literal["step", "page", "noise"]

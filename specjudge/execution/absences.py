@@ -60,7 +60,7 @@ def _lines(state: FrameState) -> set[str]:
 
 async def settled_state(session: Session) -> FrameState | Obstacle:
     """Wait until the page's calls have ended, and it is neither blank nor busy."""
-    deadline = time.monotonic() + session.setting.expect_seconds * _SETTLE_TIMEOUTS
+    deadline = time.monotonic() + session.settings.expect_seconds * _SETTLE_TIMEOUTS
     while True:
         found = await _state_now(session, max(deadline - time.monotonic(), CALM_SECONDS))
         documents = session.traffic.documents

@@ -5,7 +5,8 @@ and replay make those decisions, through the same methods and under the same ref
 order, and goes back only for another round of a loop.
 """
 
-from collections.abc import Iterable, Sequence
+import asyncio
+from collections.abc import Awaitable, Iterable, Sequence
 from contextlib import suppress
 from typing import Literal
 
@@ -26,12 +27,12 @@ from specjudge.execution.loops import Rounds
 from specjudge.execution.opinions import OpinionEvidence
 from specjudge.execution.page_checks import CannotGoOn, PageChecks
 from specjudge.execution.risky_controls import aims
-from specjudge.execution.values import is_absence
 from specjudge.execution.variables import Variables
 from specjudge.planning.permissions import why_writes_end
 from specjudge.verdicts.log import (
     AgentAnswered,
     AgentNeeded,
+    BranchNotTaken,
     Event,
     GaveUp,
     JudgeChanged,
@@ -67,6 +68,7 @@ class CheckRun:
         self._ended = False
         self._rounds: Rounds | None = None
         self._round_began = 0  # the length of the log then
+        self._beside: dict[str, asyncio.Task[Observation]] = {}  # clauses being measured while later steps run
         self._focus: Locator | None = None  # the element last measured or missed
         # Of the current item:
         self._stuck = ""  # why it was tried, and needs the agent
@@ -156,7 +158,7 @@ class CheckRun:
         """Run all that needs nobody. Optional items need a decision, unless they stand at or before `through`."""
         try:
             while not self._stuck and (item := self.current) and await self._take(item, through):
-                pass
+                await self._settle_beside()
             if self.is_at_stop or (self._position >= len(self.plan.items) and not self.is_at_loop_end):
                 await self._page.leave(self._position)
             elif self._stuck or self._ended:
@@ -170,6 +172,8 @@ class CheckRun:
             await self._enter_loop()
         if item.id == self.plan.stop:
             self._ended = True
+        elif item.when and await self._passes_over(item):
+            pass
         elif isinstance(item, Gap):
             if not self._passes_by_itself(item):
                 return False
@@ -185,14 +189,46 @@ class CheckRun:
         elif self.plan.examples and self._waits_at_examples:
             return False
         elif item.expectation:
-            try:
-                self._conclude(
-                    item,
-                    await self._driver.measure(item, item.expectation, "measured", self._position),
-                    item.expectation.locator,
-                )
-            except Unsupported as error:
-                self._give_up_at(item, Cause.HARNESS_DEFECT, str(error))
+            measuring = self._driver.measure(item, item.expectation, "measured", self._position)
+            if item.beside_until and not self.plan.examples:
+                self._beside[item.id] = asyncio.ensure_future(measuring)
+                await asyncio.sleep(0)  # so that it starts on this tab, and before the step
+                self._move_on()
+            elif seen := await self._observed(item, measuring):
+                self._conclude(item, seen, item.expectation.locator)
+        return True
+
+    async def _observed(self, clause: Clause, measuring: Awaitable[Observation]) -> Observation | None:
+        try:
+            return await measuring
+        except Unsupported as error:
+            self._give_up_at(clause, Cause.HARNESS_DEFECT, str(error))
+            return None
+
+    async def _settle_beside(self) -> None:
+        finished = {item.id for item in self.plan.items[: self._position]}
+        for clause in self.plan.clauses:
+            is_due = clause.id in self._beside and (clause.beside_until in finished or self.is_at_stop)
+            if is_due and clause.beside_until not in finished:
+                self._beside.pop(clause.id).cancel()  # what it waits for comes after the stop
+            elif is_due and not self._ended and (seen := await self._observed(clause, self._beside.pop(clause.id))):
+                self._events.append(seen)
+                self._ended = seen.is_miss and not clause.soft
+
+    async def _passes_over(self, item: PlanItem) -> bool:
+        """Whether the item stands in a branch that the test does not take, or the check ends on that question."""
+        try:
+            condition = self.variables.false_condition(item)
+        except (Missed, Unsupported) as error:
+            self._give_up_at(item, Cause.HARNESS_DEFECT, f"Its condition can't be worked out: {error}")
+            return True
+        if not condition:
+            return False
+        self._events.append(BranchNotTaken(item.id))
+        if isinstance(item, Clause):  # a broken page takes no branch either, so this is doubted like an absence
+            is_false = Expectation(matcher="toBeTruthy", subject=condition, negated=True)
+            self._events.append(await self._driver.measure(item, is_false, "untaken", self._position))
+        self._move_on()
         return True
 
     def _is_typed(self, item: PlanItem) -> bool:
@@ -201,9 +237,7 @@ class CheckRun:
             return False
         if isinstance(typed, Action):
             return True
-        return not typed.lacks_subject and not (
-            is_absence(typed, self.variables.values) and self.variables.unproven_in(typed)
-        )
+        return not typed.lacks_subject and not (self.variables.is_absence(typed) and self.variables.unproven_in(typed))
 
     def _passes_by_itself(self, gap: Gap) -> bool:
         following = self.plan.items[self._position + 1 : self._position + 2]
@@ -263,7 +297,7 @@ class CheckRun:
             self._rounds.size = await self._count(over)
 
     async def _count(self, locator: Locator) -> int:
-        await self.session.traffic.quiet(self.session.setting.expect_seconds, 0.1)
+        await self.session.traffic.quiet(self.session.settings.expect_seconds, 0.1)
         with suppress(Missed, Unsupported):
             return await elements.count(self.session, self.variables.fill(locator))
         return 0
@@ -301,7 +335,7 @@ class CheckRun:
         item = self.due()
         if isinstance(item, Clause) and not action.only_waits:
             raise Refusal(f"{item.id} is due, and must be observed on the page as the steps left it.")
-        if action.kind == "capture" and action.name in self.variables.values:
+        if action.kind == "capture" and self.variables.has(action.name):
             raise Refusal(f"{placeholder(action.name)} already has a value. Use another name.")
         identity = await refusals.require_allowed(self.session, item, self.variables.fill(action))
         await self._perform_chosen(item, action, f"Could not {action.kind}")
@@ -465,7 +499,7 @@ class CheckRun:
             expectation = offered
         else:
             raise Refusal(f"{clause.id} needs a matcher, with its element and value.")
-        if isinstance(expected := expectation.expected, Captured) and expected.name not in self.variables.values:
+        if isinstance(expected := expectation.expected, Captured) and not self.variables.has(expected.name):
             raise Refusal(f"{placeholder(expected.name)} was never captured.")
         if not expectation.lacks_subject:
             return expectation
@@ -537,6 +571,7 @@ class CheckRun:
         """Wait for the last step's writes, and make sure that the agent did not leave the page on a login form."""
         await self.session.drain()
         with suppress(CannotGoOn):
+            await self._settle_beside()
             if self.is_waiting:
                 await self._page.require_session(self._position)
         self.take_notes()
@@ -551,7 +586,9 @@ class CheckRun:
     async def clean_up(self) -> str:
         """After a check that wrote and ended early. Gives where the clean-up had to stop, if it did."""
         policy = self.session.request_policy
+        for measuring in self._beside.values():
+            measuring.cancel()
         if not (policy.wrote and policy.permissions.writes):
             return ""
         policy.step_blocked.clear()
-        return await run_clean_up(self.plan, self._position, self._driver, self._is_typed, self.session)
+        return await run_clean_up(self.plan, self._position, self._driver, self.variables, self.session)

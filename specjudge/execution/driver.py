@@ -10,7 +10,7 @@ from specjudge.browser import elements, snapshots
 from specjudge.browser.actions import perform, wait_for_element
 from specjudge.browser.errors import Crashed, Missed, Unreachable, Unsupported
 from specjudge.browser.expectations import measure
-from specjudge.browser.session import Session
+from specjudge.browser.session import CALM_SECONDS, Session
 from specjudge.domain.plan import Clause, PlanItem, Planned
 from specjudge.domain.verdict import Basis, Cause, Observation, Obstacle, StepTaken
 from specjudge.domain.vocabulary import Action, Expectation, Locator, show
@@ -18,7 +18,6 @@ from specjudge.execution.approvals import Approvals
 from specjudge.execution.page_checks import CannotGoOn, PageChecks
 from specjudge.execution.page_states import changes_page
 from specjudge.execution.risky_controls import aims, require_cover
-from specjudge.execution.values import concrete, holds, is_absence
 from specjudge.execution.variables import Variables
 from specjudge.verdicts.log import Event, GaveUp
 
@@ -55,7 +54,7 @@ class Driver:
     async def perform(self, item: PlanItem, action: Action, by: By, position: int | None) -> None:
         """Raises Missed or Unsupported if it can't be done. In a clean-up there is no position, and no page check."""
         is_aimed_by_agent, found_by = self._plan.chosen_in(aims(action)), self._plan.chosen_in(action.locator)
-        action = self._variables.fill(action)
+        action = self._variables.resolve(action)
         if changes_page(action):
             if position is not None:
                 await self._unless_cut_short(self._page.leave(position))
@@ -68,14 +67,18 @@ class Driver:
         try:
             if is_aimed_by_agent and by == "spec":
                 await self._unless_cut_short(
-                    require_cover(self._session, item, action, self._session.setting.action_seconds), position
+                    require_cover(self._session, item, action, self._session.settings.action_seconds), position
                 )
             if action.interacts:
                 await self._unless_cut_short(wait_for_element(self._session, action), position)
                 if position is not None:
                     await self._page.before_interaction(action, position)
+            if action.kind == "capture" and (by != "spec" or self._plan.examples):
+                # Only a spec that was written for a real back end says when its values are ready.
+                await self._session.traffic.quiet(self._session.settings.expect_seconds, CALM_SECONDS)
             self._tell_policy(item, action, is_chosen=by != "spec" or bool(is_aimed_by_agent) or item.optional)
-            value = await self._carry_out(action, position)
+            # While a page loads, the one before it may still show a login form.
+            value = await self._carry_out(action, None if action.navigates else position)
             if action.interacts:
                 self._variables.note_found(found_by)
             if action.kind == "capture":
@@ -136,34 +139,29 @@ class Driver:
 
     async def measure(self, clause: Clause, expectation: Expectation, basis: Basis, position: int) -> Observation:
         """The caller logs what it gives."""
-        chosen, values = self._variables.chosen_for(expectation), self._variables.values
-        reads_numbers = expectation.subject != (clause.expectation and clause.expectation.subject)
-        expectation = concrete(expectation, values)
+        chosen, filled = self._variables.chosen_for(expectation), expectation
         try:
+            filled = self._variables.resolve(expectation)
             if expectation.is_about_value:
-                subject = values[expectation.subject]
-                held, actual = holds(expectation, subject, reads_numbers=reads_numbers), show(subject)
+                held, actual = self._variables.decide(expectation)
             else:
-                held, actual = await self._unless_cut_short(self._measure_page(expectation), position)
+                held, actual = await self._unless_cut_short(self._measure_page(filled), position)
+        except Missed as error:
+            held, actual = False, str(error)
         finally:
             self.log_notes(clause.id)
-        if held and not is_absence(expectation, values):
+        if held and not self._variables.is_absence(expectation):
             self._variables.note_found(chosen)
         if not held and basis == "measured" and self._plan.examples:
             basis = "example"
-        elif chosen:
+        elif chosen and basis != "untaken":
             basis = "chosen"
-        seen = self.observation(
-            clause,
-            expectation.locator or expectation.subject,
-            expectation.matcher,
-            expectation.call,
-            actual,
-            held,
-            basis,
-        )
+        about = filled.locator or filled.subject
+        seen = self.observation(clause, about, filled.matcher, self._variables.shown(filled).call, actual, held, basis)
         if held:
-            await self._page.after_holding(seen, expectation)
+            await self._page.after_holding(seen, expectation if expectation.is_about_value else filled)
+        elif basis == "measured":
+            await self._page.after_missing(seen, expectation)
         return seen
 
     async def _measure_page(self, expectation: Expectation) -> tuple[bool, str]:

@@ -3,18 +3,17 @@
 import re
 from contextlib import suppress
 from itertools import takewhile
-from urllib.parse import parse_qsl, urljoin, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from specjudge.browser.elements import place_of
 from specjudge.browser.errors import Missed, Unsupported
 from specjudge.browser.expectations import measure
-from specjudge.browser.navigation import site_url, wait_for_url
+from specjudge.browser.navigation import wait_for_url, whole_url
 from specjudge.browser.session import FrameState, Session
 from specjudge.domain.plan import Plan, PlanItem, Step
 from specjudge.domain.urls import path_of
 from specjudge.domain.vocabulary import Action, Expectation, lacks_element, texts
 from specjudge.execution.page_states import names_content, names_its_element, presences, state_at
-from specjudge.execution.values import concrete
 from specjudge.execution.variables import Variables
 
 # These words only add doubt. A page that configures signing in, such as /settings/sso, is no login page.
@@ -47,14 +46,13 @@ def _route(url: str) -> str:
 class LoginPage:
     def __init__(self, session: Session, plan: Plan, variables: Variables, login_path: str | None) -> None:
         self._session, self._plan, self._variables, self._login_path = session, plan, variables, login_path
-        self._has_session = bool(session.setting.state)
+        self._has_session = bool(session.settings.state)
         self._opened = ""  # the URL of the last `goto`
         self._has_pressed = False  # since then
 
     def note(self, action: Action) -> None:
         if action.kind == "goto":
-            url = site_url(self._session, str(action.values[0]))
-            self._opened, self._has_pressed = urljoin(self._session.setting.base_url, url), False
+            self._opened, self._has_pressed = whole_url(self._session, str(action.values[0])), False
         elif action.kind in ("click", "dblclick", "press", "back", "forward", "switch_tab"):
             self._has_pressed = True
 
@@ -99,9 +97,9 @@ class LoginPage:
         return await self._waits_for_this_url(here) or await self._uses_form([*here, *ahead], is_suspect)
 
     async def _holds(self, expectation: Expectation) -> bool:
-        with suppress(Unsupported):
+        with suppress(Missed, Unsupported):
             if not self._variables.unbound(expectation):
-                return (await measure(self._session, concrete(expectation, self._variables.values), at_once=True)).held
+                return (await measure(self._session, self._variables.resolve(expectation), at_once=True)).held
         return False
 
     async def _waits_for_this_url(self, items: tuple[PlanItem, ...]) -> bool:

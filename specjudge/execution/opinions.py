@@ -19,7 +19,7 @@ class OpinionEvidence:
     async def capture(self, element: Locator | None) -> tuple[str, str]:
         """The text of an element or of the page, and the name of its picture."""
         session = self._session
-        await session.traffic.quiet(session.setting.expect_seconds, 0.1)
+        await session.traffic.quiet(session.settings.expect_seconds, 0.1)
         try:
             text, picture = await snapshots.shown(session, element)
         except (Missed, Unsupported) as error:

@@ -3,19 +3,18 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 from specjudge.browser.actions import perform
 from specjudge.browser.errors import Missed, Unsupported
 from specjudge.browser.expectations import measure
-from specjudge.browser.session import FrameState, Session
+from specjudge.browser.session import CALM_SECONDS, FrameState, Session
 from specjudge.domain.plan import Planned, Step
 from specjudge.domain.verdict import ABORTED, Cause, NetworkCall, Observation, Obstacle
-from specjudge.domain.vocabulary import Action, Expectation, Locator, show, texts
+from specjudge.domain.vocabulary import Action, Expectation, Locator, placeholder, texts
 from specjudge.execution import absences, error_page
 from specjudge.execution.login_page import LoginPage
 from specjudge.execution.page_states import names_content, presences, state_at
-from specjudge.execution.values import holds, is_absence
 from specjudge.execution.variables import Variables
 from specjudge.verdicts.log import (
     Event,
@@ -61,9 +60,10 @@ class PageChecks:
         self._uses_login = False
         self._start: NetworkCall | None = None
         self._expected_errors: list[NetworkCall] = []
+        self._held: set[str] = set()  # clauses
         # Since the last step that changed the page:
         self._absences: list[_Absence] = []
-        self._readings: list[Action] = []
+        self._readings: dict[str, Action] = {}
         self._found: list[Expectation] = []
         # Each value that a clause may take for an absence: what it was once the page had settled, or the doubt.
         self._settled: dict[str, Any] = {}
@@ -78,14 +78,8 @@ class PageChecks:
     async def after_action(self, action: Action, position: int) -> None:
         self._login.note(action)
         if action.kind == "capture":
-            uses = (one for one in self._planned.plan.expectations if one.subject in (action.name, ""))
-            if any(
-                one.is_about_value
-                and is_absence(one.model_copy(update={"subject": action.name}), self._variables.values)
-                for one in uses
-            ):
-                self._settled.pop(action.name, None)
-                self._readings.append(action)
+            self._settled.pop(action.name, None)
+            self._readings[action.name] = action
         if action.locator and _finds_its_element(action, self._variables.values.get(action.name)):
             self._anchors.note(action.locator)
         if action.kind == "goto" and (documents := self._session.traffic.documents):
@@ -107,9 +101,10 @@ class PageChecks:
             self._log(StartErrorExpected())
 
     async def after_holding(self, seen: Observation, expectation: Expectation) -> None:
-        """`expectation` has its values filled in."""
+        """An expectation about the page has its values filled in."""
+        self._held.add(seen.clause)
         if expectation.is_about_value:
-            if is_absence(expectation, self._variables.values):
+            if self._variables.is_absence(expectation):
                 self._absences.append(_Absence(seen, expectation))
             return
         if expectation.is_absence:
@@ -121,6 +116,25 @@ class PageChecks:
         page = next(reversed(self._session.traffic.documents), None)
         if page and page.failed and await error_page.is_shown_by(self._session, self._planned, page, expectation):
             self._expect_error(page)
+
+    async def after_missing(self, seen: Observation, expectation: Expectation) -> None:
+        """A test that reads a value without waiting passes against mocks, and loses the race on a healthy site."""
+        readings = [self._readings[name] for name in self._variables.inputs(expectation) if name in self._readings]
+        if not (readings and expectation.is_about_value):
+            return
+        await self._session.traffic.quiet(self._session.settings.expect_seconds, CALM_SECONDS)
+        with suppress(Missed, Unsupported):
+            later = {reading.name: await perform(self._session, reading) for reading in readings}
+            if self._variables.decide(expectation, later)[0]:
+                why = f"It found {seen.actual}, and held a moment later. The site is slow here, or the test must wait"
+                self._log(seen.model_copy(update={"held": None, "actual": why}))
+                self._give_up_at(seen, Cause.SPEC_GAP, why)
+
+    def _give_up_at(self, seen: Observation, cause: Cause, why: str) -> NoReturn:
+        item = self._planned.plan.item(seen.clause)
+        assert item
+        self._log(GaveUp(Obstacle(cause, f"{item.where}: {why}.")))
+        raise CannotGoOn
 
     def note_opinion(self, element: Locator | None) -> None:
         if element:
@@ -156,13 +170,28 @@ class PageChecks:
             raise CannotGoOn
         if has_measured:
             await self.require_session(position)
-        if self._absences or self._readings:
-            await self._confirm_absences(position)
-        self._found = []
+        readings = [reading for name, reading in self._readings.items() if self._may_prove_absence(name)]
+        if self._absences or readings:
+            await self._confirm_absences(position, readings)
+        self._found, self._readings = [], {}
 
-    async def _confirm_absences(self, position: int) -> None:
-        pending, readings = self._absences, self._readings
-        self._absences, self._readings = [], []
+    def _may_prove_absence(self, name: str) -> bool:
+        """Whether a clause, here or on a later page, may take this reading to say that something is not there."""
+        variables = self._variables
+        if any(name in variables.inputs(one.expectation) for one in self._absences):
+            return True
+        for clause in (one for one in self._planned.plan.clauses if one.id not in self._held):
+            if name in variables.inputs([placeholder(condition) for condition in clause.when]):
+                return True
+            expectation = clause.expectation
+            if expectation and expectation.is_about_value:
+                uses_it = not expectation.subject or name in variables.inputs(placeholder(expectation.subject))
+                if uses_it and (expectation.is_absence or variables.is_nothing(name)):
+                    return True
+        return False
+
+    async def _confirm_absences(self, position: int, readings: list[Action]) -> None:
+        pending, self._absences = self._absences, []
         is_on_page = readings or any(not one.expectation.is_about_value for one in pending)
         doubt = await self._doubt(position, [one.expectation for one in pending]) if is_on_page else None
         for reading in readings:
@@ -171,19 +200,19 @@ class PageChecks:
                 self._settled[reading.name] = doubt or await perform(self._session, reading)
         for one in pending:
             if own_doubt := await self._doubt_of(one.expectation, doubt):
-                item = self._planned.plan.item(one.seen.clause)
-                assert item
                 self._log(Revised(one.seen, one.seen.model_copy(update={"held": None, "actual": own_doubt.detail})))
-                detail = f"{item.where}: An absence proves nothing here: {own_doubt.detail}."
-                self._log(GaveUp(Obstacle(own_doubt.cause, detail)))
-                raise CannotGoOn
+                self._give_up_at(one.seen, own_doubt.cause, f"An absence proves nothing here: {own_doubt.detail}")
 
     async def _doubt_of(self, expectation: Expectation, of_page: Obstacle | None) -> Obstacle | None:
         if expectation.is_about_value:
-            later = self._settled.get(expectation.subject, self._variables.values[expectation.subject])
-            if isinstance(later, Obstacle):
-                return later
-            still_holds, actual = holds(expectation, later, reads_numbers=True), show(later)
+            names = self._variables.inputs(placeholder(expectation.subject))
+            later = {name: self._settled[name] for name in names if name in self._settled}
+            if doubt := next((one for one in later.values() if isinstance(one, Obstacle)), None):
+                return doubt
+            try:
+                still_holds, actual = self._variables.decide(expectation, later)
+            except (Missed, Unsupported) as error:
+                still_holds, actual = False, str(error)
         elif of_page or any(found.locator == expectation.locator for found in self._found):
             return of_page  # a test that expects the element as well is about how it changes
         else:
@@ -241,7 +270,7 @@ class PageChecks:
 
 def _finds_its_element(action: Action, value: Any) -> bool:
     if action.kind == "capture":
-        return bool(value)
+        return bool(value) or action.values[0] not in ("count", "visible", "texts", "inner_texts")
     return action.kind != "wait_for" or action.values[:1] in ((), ("visible",), ("attached",))
 
 

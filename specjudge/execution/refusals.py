@@ -12,6 +12,7 @@ from specjudge.domain.matchers import MATCHERS
 from specjudge.domain.plan import Clause, Gap, PlanItem
 from specjudge.domain.vocabulary import Action, Expectation, Locator, Pattern, as_text, placeholder, plain_words, texts
 from specjudge.execution.risky_controls import Uncovered, require_cover
+from specjudge.formulas import FormulaError, matches
 
 T = TypeVar("T", Action, Expectation)
 _CONTROL_SECONDS = 2
@@ -63,8 +64,8 @@ def require_substance(offered: Expectation, clause: Clause, examples: bool) -> N
     expected = offered.expected
     if isinstance(expected, Pattern):
         try:
-            is_vacuous = bool(re.search(expected.source, ""))
-        except re.error as error:
+            is_vacuous = matches(expected, "")
+        except FormulaError as error:
             raise Refusal(f"That is not a regular expression: {error}.") from None
     else:
         is_vacuous = offered.matcher in ("toContainText", "toContain", "toMatch") and not as_text(expected).strip()
@@ -96,6 +97,6 @@ def require_open_reading(reading: Action, expectation: Expectation) -> None:
     if isinstance(extract, Pattern) and (
         MATCHERS[expectation.matcher].expects == "number" or type(expected) in (int, float)
     ):
-        with suppress(re.error):
-            if re.search(extract.source, "Error 500"):
+        with suppress(FormulaError):
+            if matches(extract, "Error 500"):
                 raise Refusal('`extract` would also find a number in "Error 500". Name the words around the number.')

@@ -11,7 +11,6 @@ from specjudge.domain.recording import Move, Recording
 from specjudge.domain.vocabulary import Locator, has_fixed_text, placeholder, texts
 from specjudge.execution.check_run import CheckRun
 from specjudge.execution.refusals import completed
-from specjudge.execution.values import concrete, is_absence
 
 
 async def replay(run: CheckRun, recording: Recording) -> str:
@@ -56,7 +55,7 @@ async def _require_same_element(run: CheckRun, locator: Locator | None, identity
     if not locator:
         return
     locator, identity = run.variables.fill(locator), run.variables.fill(identity)
-    deadline = time.monotonic() + run.session.setting.expect_seconds
+    deadline = time.monotonic() + run.session.settings.expect_seconds
     while not (count := await elements.count(run.session, locator)) and time.monotonic() < deadline:
         await asyncio.sleep(0.1)
     if count != 1 and not (many and count):
@@ -69,8 +68,8 @@ async def _expect(run: CheckRun, clause: Clause, move: Move) -> None:
     for locator in move.sighted:
         if not await run.was_sighted(locator):
             raise Missed(f"{locator} was never there in this run, so its absence proves nothing")
-    expectation, values = await run.expectation_for(clause, move), run.variables.values
-    absence = is_absence(concrete(expectation, values), values)
+    expectation = await run.expectation_for(clause, move)
+    absence = run.variables.is_absence(expectation)
     chosen = [placeholder(name) for name in run.supplied_here]
     if (move.element or any(name in str(expectation.locator) for name in chosen)) and not absence:
         await _require_same_element(

@@ -1,15 +1,53 @@
-"""The values of a check's placeholders: generated, read from the page, or supplied by the agent."""
+"""The values of a check's placeholders: generated, read from the page, supplied by the agent, or worked out."""
 
-from collections.abc import Iterable, Mapping
+import re
+import secrets
+import string
+import time
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
+from specjudge.browser.errors import Missed, Unsupported
 from specjudge.domain.errors import Refusal
-from specjudge.domain.plan import Plan, Variable
-from specjudge.domain.vocabulary import Action, Expectation, Locator, placeholder, variables_in
-from specjudge.execution.values import fill, generate, unfill
+from specjudge.domain.matchers import MATCHERS
+from specjudge.domain.plan import Plan, PlanItem, Variable
+from specjudge.domain.vocabulary import Action, Captured, Expectation, Locator, map_texts, placeholder
+from specjudge.formulas import FormulaError, ThrownError, Values
 
 T = TypeVar("T")
 UNIQUE = "unique"  # a generated value that the agent may use in names
+_NOTHING: tuple[object, ...] = (0, "", [], None)
+_NUMBER = re.compile(r"[-−+]?[$€£]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)? ?(?:[%$€£]|px)?")
+
+
+def generate(variable: Variable) -> str:
+    if variable.kind == "timestamp":
+        return str(time.time_ns() // 1_000_000)[-(variable.length or 13) :]
+    if variable.kind == "uuid":
+        return str(uuid.uuid4())[: variable.length]
+    alphabet = string.digits[1:] if variable.kind == "digits" else string.ascii_lowercase
+    return "".join(secrets.choice(alphabet) for _ in range(variable.length or 10))
+
+
+def as_number(value: Any) -> float | None:
+    """Of a number, or of a text that is one, such as "$1,241.50". "Error 500" is none."""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return value
+    found = _NUMBER.fullmatch(value.strip()) if isinstance(value, str) else None
+    return float(re.sub(r"[^-\d.]", "", found[0].replace("−", "-"))) if found else None
+
+
+@contextmanager
+def _as_outcome() -> Iterator[None]:
+    """A formula that throws is a miss, since the test would throw there too."""
+    try:
+        yield
+    except ThrownError as error:
+        raise Missed(f"the test's own code throws: {error}") from None
+    except FormulaError as error:
+        raise Unsupported(f"A value can't be worked out: {error}.") from None
 
 
 class Variables:
@@ -21,26 +59,118 @@ class Variables:
         for name in self.generated:
             if shared is not None and variables[name].shared:
                 self.generated[name] = shared.setdefault(name, self.generated[name])
-        self._values: dict[str, Any] = dict(self.generated)
+        self._values = Values(plan.variables, self.generated)
         self._supplied: dict[str, int] = {}  # each value that the agent supplied, and at which of the plan's items
         self._found: set[str] = set()  # the agent's values by which something was found on the page
 
     @property
     def values(self) -> Mapping[str, Any]:
-        return self._values
+        """All but the formulas."""
+        return self._values.given
 
     def fill(self, thing: T) -> T:
-        return fill(thing, self._values)
+        """For showing or searching: what can't be worked out stays a placeholder."""
+        with suppress(FormulaError):
+            return self._values.fill(thing)
+        return thing
+
+    def resolve(self, thing: T) -> T:
+        """For carrying out or measuring. Raises Missed or Unsupported if a formula fails."""
+        with _as_outcome():
+            if not isinstance(thing, Expectation) or thing.is_about_value:
+                return self._values.fill(thing)
+            typed: Any = self._with_number(thing) if MATCHERS[thing.matcher].expects == "number" else thing
+            return self._values.for_browser(typed)  # type: ignore[return-value]
+
+    def shown(self, expectation: Expectation) -> Expectation:
+        """With the value that it is compared with, where that is one that a person can read."""
+        with suppress(FormulaError):
+            if isinstance(expected := expectation.expected, Captured) and not expected.plus:
+                value = self._values[expected.name]
+                is_plain = all(
+                    isinstance(one, str | int | float) for one in (value if isinstance(value, list) else [value])
+                )
+                return expectation.model_copy(update={"expected": value}) if is_plain else expectation
+        return expectation
 
     def unfill(self, thing: T) -> T:
-        return unfill(thing, self.generated)
+        """Put placeholders back where this run's generated values stand, so that a replay gets new ones."""
+
+        def take(text: str, _: bool) -> str:
+            for name, value in sorted(self.generated.items(), key=lambda pair: -len(pair[1])):
+                text = text.replace(value, placeholder(name)) if len(value) >= 4 else text
+            return text
+
+        return map_texts(thing, take)
+
+    def has(self, name: str) -> bool:
+        return name in self.values or (name in self._plan.variables and self._plan.variables[name].kind == "formula")
+
+    def inputs(self, thing: object) -> list[str]:
+        return self._values.inputs(thing)
 
     def unbound(self, thing: Action | Expectation | Locator) -> list[str]:
-        return [name for name in variables_in(thing) if name in self._plan.variables and name not in self._values]
+        return self._values.missing(thing)
+
+    def false_condition(self, item: PlanItem) -> str:
+        """The first condition that keeps the test from coming to this item, or ""."""
+        with _as_outcome():
+            return next((name for name in item.when if not self._values.evaluate(f"!!{placeholder(name)}")), "")
+
+    def decide(self, expectation: Expectation, instead: Mapping[str, Any] | None = None) -> tuple[bool, str]:
+        """Whether a value matcher holds, and the value. `instead` are other values for some of its inputs."""
+        values = Values(self._plan.variables, {**self.values, **(instead or {})})
+        with _as_outcome():
+            subject, expected = values[expectation.subject], expectation.expected
+            wanted = values[expected.name] if isinstance(expected, Captured) else expected
+            # The agent reads and gives only text, also where the spec has `Number(…)` or a boolean.
+            takes_number = MATCHERS[expectation.matcher].expects == "number"
+            if self._is_agents(expectation.subject) and isinstance(subject, str):
+                is_numeric = (takes_number or type(wanted) in (int, float)) and expectation.matcher != "toHaveLength"
+                if is_numeric and (number := as_number(subject)) is not None:
+                    values.given[expectation.subject] = subject = number
+            if any(map(self._is_agents, self.inputs(expectation))):
+                if takes_number or type(subject) in (int, float):
+                    expectation = self._with_number(expectation)
+                elif isinstance(subject, bool) and isinstance(text := values.fill(wanted), str):
+                    expectation = expectation.model_copy(
+                        update={"expected": {"true": True, "false": False}.get(text, text)}
+                    )
+            outcome = values.decide(expectation)
+        return outcome.held, outcome.actual
+
+    def _is_agents(self, name: str) -> bool:
+        return name not in self._plan.variables or self._plan.variables[name].kind == "unknown"
+
+    def _with_number(self, expectation: Expectation) -> Expectation:
+        expected = expectation.expected
+        if isinstance(expected, Captured) and self._is_agents(expected.name):
+            number, plus = as_number(self._values[expected.name]), expected.plus
+        else:
+            number, plus = as_number(self.fill(expected)) if isinstance(expected, str) else None, 0
+        if number is None:
+            return expectation
+        return expectation.model_copy(
+            update={"expected": int(total) if (total := float(number + plus)).is_integer() else total}
+        )
+
+    def is_absence(self, expectation: Expectation) -> bool:
+        """Like `Expectation.is_absence`, and also for a value that rests on a reading of nothing."""
+        if not expectation.is_about_value:
+            with suppress(Missed, Unsupported):
+                expectation = self.resolve(expectation)
+            return expectation.is_absence
+        return expectation.is_absence or any(map(self.is_nothing, self.inputs(placeholder(expectation.subject))))
+
+    def is_nothing(self, name: str) -> bool:
+        """That a control is not enabled is no such reading: the control is there, and says so."""
+        is_state = any(one.name == name and one.values == ("enabled",) for one in self._plan.actions)
+        return name in self.values and self.values[name] in _NOTHING and not is_state
 
     def chosen_for(self, expectation: Expectation) -> list[str]:
-        """The agent's values in an expectation, or in the step that captured its subject."""
-        captures = [one for one in self._plan.actions if one.kind == "capture" and one.name == expectation.subject]
+        """The agent's values in an expectation, or in the steps that captured what it rests on."""
+        inputs = self.inputs(expectation)
+        captures = [one for one in self._plan.actions if one.kind == "capture" and one.name in inputs]
         return self._plan.chosen_in(expectation) + self._plan.chosen_in(captures)
 
     def unproven_in(self, expectation: Expectation) -> list[str]:
@@ -51,27 +181,28 @@ class Variables:
         return [name for name, where in self._supplied.items() if where == position]
 
     def capture(self, name: str, value: Any) -> None:
-        self._values[name] = value
+        self._values.given[name] = value
         self._found.add(name)
 
     def note_found(self, names: Iterable[str]) -> None:
         self._found.update(names)
 
     def supply(self, values: Mapping[str, str], position: int) -> None:
+        given = self._values.given
         for name, value in values.items():
             variable, filled = self._plan.variables.get(name), self.fill(value)
             if not variable or variable.kind != "unknown":
                 raise Refusal(f"{placeholder(name)} is not a value for you to supply.")
-            if self._values.get(name, filled) != filled and self._supplied.get(name) != position:
-                raise Refusal(f"{placeholder(name)} is {self._values[name]!r}, and stays so.")
+            if given.get(name, filled) != filled and self._supplied.get(name) != position:
+                raise Refusal(f"{placeholder(name)} is {given[name]!r}, and stays so.")
             if not filled.strip():
                 raise Refusal(f"{placeholder(name)} can't be blank.")
-            if self._values.get(name) != filled:
+            if given.get(name) != filled:
                 self._found.discard(name)
-            self._values[name] = filled
+            given[name] = filled
             self._supplied.setdefault(name, position)
 
     def withdraw(self, position: int) -> None:
         """Forget what was supplied from this item on: it did not fit, or a loop goes round again."""
         for name in [name for name, where in self._supplied.items() if where >= position]:
-            del self._supplied[name], self._values[name]
+            del self._supplied[name], self._values.given[name]

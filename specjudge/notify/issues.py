@@ -30,7 +30,7 @@ Known = dict[str, tuple[Issue, Listing]]  # by page
 
 
 @dataclass(frozen=True)
-class Wishes:
+class IssueSettings:
     labels: tuple[str, ...] = ()
     footer: str = ""
     only_fail: bool = False
@@ -74,19 +74,21 @@ _STATES = {
 }
 
 
-def file_issues(run: Run, root: Path, wishes: Wishes, redactor: Redactor, warn: Callable[[str], None]) -> list[Filed]:
-    clerk = _Clerk(run, root, wishes, redactor)
-    if wishes.dry_run and not has_github_token():
+def file_issues(
+    run: Run, root: Path, settings: IssueSettings, redactor: Redactor, warn: Callable[[str], None]
+) -> list[Filed]:
+    clerk = _Clerk(run, root, settings, redactor)
+    if settings.dry_run and not has_github_token():
         warn("GITHUB_TOKEN is not set, so this dry run assumes that there are no issues yet.")
         return clerk.file_all(None, {})
     repository = Repository(github_target())
-    if repository.is_public and not wishes.allow_public:
+    if repository.is_public and not settings.allow_public:
         raise UnusableError(
             f"{repository.name} is public, and issues quote the site's pages. Nothing was filed. "
             "Name a private repository in GITHUB_REPOSITORY, or pass --allow-public."
         )
-    filed = clerk.file_all(None if wishes.dry_run else repository, _our_issues(repository))
-    if not wishes.dry_run:
+    filed = clerk.file_all(None if settings.dry_run else repository, _our_issues(repository))
+    if not settings.dry_run:
         remember_links(root, {one.page: one.url for one in filed if one.url})
     return filed
 
@@ -104,10 +106,10 @@ def _our_issues(repository: Repository) -> Known:
 
 
 class _Clerk:
-    def __init__(self, run: Run, root: Path, wishes: Wishes, redactor: Redactor) -> None:
+    def __init__(self, run: Run, root: Path, settings: IssueSettings, redactor: Redactor) -> None:
         verdicts = tuple(map(redactor.data, run.verdicts))
         self._run = run.model_copy(update={"verdicts": verdicts, "build": redactor.text(run.build)})
-        self._root, self._wishes, self._footer = root, wishes, redactor.text(wishes.footer.strip())
+        self._root, self._settings, self._footer = root, settings, redactor.text(settings.footer.strip())
         self._pages = {page.name: page for page in self._run.pages}
         self._verdicts = {verdict.check.id: verdict for verdict in verdicts}
         self._acks = Acks(root)
@@ -117,7 +119,7 @@ class _Clerk:
     def file_all(self, repository: Repository | None, known: Known) -> list[Filed]:
         """Without a repository, nothing is sent."""
         filed = []
-        for name in sorted(name for name in {*self._pages, *known} if self._wishes.page in (None, name)):
+        for name in sorted(name for name in {*self._pages, *known} if self._settings.page in (None, name)):
             issue, listing = known.get(name, (None, None))
             url = issue.url if issue else ""
             decision = self._decide(name, issue, listing)
@@ -178,9 +180,9 @@ class _Clerk:
             return "acked"
         if verdict.result is not Result.FAIL and verdict.is_untested:
             return "not tested"
-        if verdict.cause is Cause.HARNESS_DEFECT and not self._wishes.include_harness:
+        if verdict.cause is Cause.HARNESS_DEFECT and not self._settings.include_harness:
             return "a harness defect; see --include-harness"
-        return "manual_review; see --issue-on" if self._wishes.only_fail and verdict.result is not Result.FAIL else ""
+        return "manual_review; see --issue-on" if self._settings.only_fail and verdict.result is not Result.FAIL else ""
 
     def _why_not_filed(self, page: PageResult | None) -> str:
         excuses = [self._excuse(v) for v in (page.verdicts if page else ()) if v.result.is_unsettled]
@@ -194,7 +196,7 @@ class _Clerk:
     def _missing_labels(self, issue: Issue | None, change: Changes) -> list[str]:
         verdicts = [self._verdicts[one.id] for one in (*change.checks, *change.fixed) if one.id in self._verdicts]
         flaky = [FLAKY_LABEL] if any(map(self._history.is_flaky, verdicts)) else []
-        wanted = {name.strip().lower(): name.strip() for name in (LABEL, *self._wishes.labels, *flaky)}
+        wanted = {name.strip().lower(): name.strip() for name in (LABEL, *self._settings.labels, *flaky)}
         return [name for key, name in wanted.items() if not issue or key not in issue.labels]
 
 

@@ -14,7 +14,7 @@ def permissions_of(
     planned: Planned, config: Config, *, can_pass_gaps: bool, after_unsettled: str = "", has_own_headers: bool = False
 ) -> Permissions:
     """`can_pass_gaps`: there is an agent or a recording. `has_own_headers`: the Playwright config sets some."""
-    origins, writes = config.origins(config.base_url_of(planned.check.page)), may_write(planned, config)
+    origins, writes = config.origins(config.site_of(planned.check)), may_write(planned, config)
     why = _why_not(planned, can_pass_gaps, after_unsettled) if writes else None
     # A socket can't be closed to writes later, and can't be given a header such as a dry run's.
     keeps_writes = writes and not why and not has_own_headers and not any(gap.ends_writes for gap in planned.plan.gaps)

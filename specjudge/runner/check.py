@@ -19,7 +19,7 @@ from specjudge.runner.judges import Job, judge
 from specjudge.runner.plans import Planner, lacks_wording
 from specjudge.runner.recordings import recording_of, with_moves
 from specjudge.runner.reviews import review_one
-from specjudge.runner.site_access import SiteAccess
+from specjudge.runner.site_access import SiteAccess, check_seconds
 from specjudge.runner.suite import Suite
 from specjudge.store.files import write
 from specjudge.store.history import History
@@ -54,7 +54,7 @@ class CheckRunner:
     def without_browser(
         self, planned: Planned, result: Result, cause: Cause, detail: str, exit: Exit = Exit.OK
     ) -> Verdict:
-        base_url = self._config.base_url_of(planned.check.page)
+        base_url = self._config.site_of(planned.check)
         return self.suite.redactor.data(without_a_log(planned, base_url, result, cause, detail, exit))
 
     async def run(self, planned: Planned, after_unsettled: str, shared: dict[str, str]) -> Verdict:
@@ -85,7 +85,7 @@ class CheckRunner:
         check, config = planned.check, self._config
         if self._budget.seconds_left <= 0:
             raise out_of_time()
-        failures = self._unreachable.setdefault(config.base_url_of(check.page), [])
+        failures = self._unreachable.setdefault(config.site_of(check), [])
         try:
             account = await self.access.account(check)
             if len(failures) >= _UNREACHABLE_IN_A_ROW:
@@ -99,8 +99,8 @@ class CheckRunner:
                 planned = await self._planner.word(planned, agent, allowance)
             except SpecjudgeError as error:  # the probe can still find a failure before the first gap
                 agent, unworded = None, error
-        setting = self.access.setting(check, trace=True, video=self._options.video)
-        earlier = self.history.tested(check.id, setting.base_url, plan_key(planned))
+        settings = self.access.settings(planned, trace=True, video=self._options.video)
+        earlier = self.history.tested(check.id, config.site_of(check), plan_key(planned))
         scenario = config.scenarios.get(check.scenario)
         can_pass_gaps = bool(recording) or (agent is not None and not self._budget.is_halted)
         new_policy = partial(
@@ -109,12 +109,12 @@ class CheckRunner:
         job = Job(
             planned=planned,
             request_policy=new_policy(),
-            setting=setting,
+            settings=settings,
             account=account,
             allowance=allowance,
             root=config.root,
             folder=Runs(config.root).evidence_folder(self._run_id, check.id),
-            seconds=config.check_timeout,
+            seconds=check_seconds(config, settings),
             agent=agent,
             always_agent=self._options.always_agent,
             recording=recording,

@@ -12,6 +12,8 @@ def settled_by_reading(planned: Planned) -> tuple[Result, Cause, str] | None:
     check, plan = planned.check, planned.plan
     if check.skip_reason:
         return Result.SKIP, Cause.NONE, f"Skipped: {check.skip_reason}."
+    if plan.other_site:
+        return Result.MANUAL_REVIEW, Cause.HARNESS_DEFECT, plan.other_site
     if not plan.clauses and not plan.gaps:
         return Result.MANUAL_REVIEW, Cause.SPEC_GAP, "The test asserts nothing, so nothing can pass."
     if not may_open_page(plan):

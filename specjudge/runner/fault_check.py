@@ -19,7 +19,7 @@ from specjudge.runner.judges import Job, judge
 from specjudge.runner.plans import Planner
 from specjudge.runner.recordings import recording_of
 from specjudge.runner.schedule import side_by_side
-from specjudge.runner.site_access import SiteAccess
+from specjudge.runner.site_access import SiteAccess, check_seconds
 from specjudge.runner.suite import Suite
 from specjudge.store.history import History
 from specjudge.store.runs import Runs
@@ -36,7 +36,7 @@ def try_faults(suite: Suite, options: Options, emit: Emit) -> list[Trial]:
     config.require_credentials()
 
     def passed(planned: Planned) -> bool:
-        earlier = history.tested(planned.check.id, config.base_url_of(planned.check.page), plan_key(planned))
+        earlier = history.tested(planned.check.id, config.site_of(planned.check), plan_key(planned))
         return bool(earlier) and earlier[-1].result is Result.PASS
 
     chosen = [
@@ -57,15 +57,16 @@ async def _try(suite: Suite, access: SiteAccess, planned: Planned) -> Trial:
     config, check, recording = suite.config, suite.redactor.data(planned.check), recording_of(planned, suite)
     if planned.plan.gaps and not recording:
         return Trial(check=check, outcome="not tried")
+    settings = access.settings(planned, trace=False)
     job = Job(
         planned=planned,
         request_policy=access.request_policy(planned, can_pass_gaps=bool(recording), fail_api=True),
-        setting=access.setting(planned.check, trace=False),
+        settings=settings,
         account=await access.account(planned.check),
         allowance=Allowance(Budget(config.agent)),
         root=config.root,
         folder=None,
-        seconds=config.check_timeout,
+        seconds=check_seconds(config, settings),
         recording=recording,
         login_path=config.login_path,
     )

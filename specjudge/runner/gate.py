@@ -16,8 +16,7 @@ def situation(suite: Suite, max_age: timedelta) -> Situation:
     if config.version_url:
         config.require_credentials()
     due = [
-        Due(redactor.data(one.check), plan_key(one), redactor.text(config.base_url_of(one.check.page)))
-        for one in suite.planned
+        Due(redactor.data(one.check), plan_key(one), redactor.text(config.site_of(one.check))) for one in suite.planned
     ]
     runs = Runs(config.root)
     judged = {page for entry in runs.entries() for page in entry.pages}

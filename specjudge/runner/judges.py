@@ -17,7 +17,7 @@ from specjudge.browser.accounts import Account
 from specjudge.browser.chromium import Chromium, quietly
 from specjudge.browser.errors import Crashed, Missed
 from specjudge.browser.request_policy import RequestPolicy
-from specjudge.browser.session import Session, SessionOptions
+from specjudge.browser.session import Session, SessionSettings
 from specjudge.browser.trace import stop_trace
 from specjudge.domain.errors import SpecjudgeError
 from specjudge.domain.plan import Planned
@@ -38,7 +38,7 @@ class Job:
 
     planned: Planned
     request_policy: RequestPolicy
-    setting: SessionOptions
+    settings: SessionSettings
     account: Account
     allowance: Allowance
     root: Path
@@ -56,7 +56,7 @@ class Job:
 
 async def judge(chromium: Chromium, job: Job) -> tuple[Verdict, Log]:
     began, planned = time.monotonic(), job.planned
-    setting = replace(job.setting, holdable=bool(job.agent) and planned.plan.needs_agent)
+    settings = replace(job.settings, holdable=bool(job.agent) and planned.plan.needs_agent)
     run: CheckRun | None = None
 
     def has_session(session: Session) -> bool:
@@ -64,9 +64,9 @@ async def judge(chromium: Chromium, job: Job) -> tuple[Verdict, Log]:
         has_left = session.has_typed_password or may_sign_out(planned.plan) or (run and run.has_seen_login)
         return not has_left and not is_login_url(session.page.url, job.login_path)
 
-    async with job.account.session(chromium, job.request_policy, setting, has_session) as session:
+    async with job.account.session(chromium, job.request_policy, settings, has_session) as session:
         run = _new_run(session, job)
-        video = chromium.scratch / f"{secrets.token_hex(8)}.mp4" if setting.video else None
+        video = chromium.scratch / f"{secrets.token_hex(8)}.mp4" if settings.video else None
         if video:
             await quietly(session.page.screencast.start(path=video))
         await _run_judges(run, job)
@@ -77,7 +77,7 @@ async def judge(chromium: Chromium, job: Job) -> tuple[Verdict, Log]:
             await quietly(session.page.screencast.stop())
         # The review may yet lower an agent's pass, and then its trace is wanted.
         is_kept = verdict.result is not Result.PASS or verdict.decided_by == "agent"
-        trace = await stop_trace(session) if is_kept and setting.trace else None
+        trace = await stop_trace(session) if is_kept and settings.trace else None
     verdict = verdict.model_copy(update={"seconds": round(time.monotonic() - began, 2), "usage": job.allowance.usage})
     if job.folder:
         video = video if verdict.result is not Result.PASS else None
@@ -89,7 +89,7 @@ def _new_run(session: Session, job: Job) -> CheckRun:
     return CheckRun(
         session,
         job.planned,
-        Started(job.setting.base_url, bool(job.account.state), job.passed_last_time, job.after_unsettled),
+        Started(job.settings.site, bool(job.account.state), job.passed_last_time, job.after_unsettled),
         login_path=job.login_path,
         shared_values=job.shared_values,
         recording=job.recording,

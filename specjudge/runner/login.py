@@ -13,7 +13,7 @@ from specjudge.browser.login import borrow_session, sign_in_by_hand
 from specjudge.config import Config
 from specjudge.domain.errors import UsageError
 from specjudge.redaction import Redactor
-from specjudge.runner.site_access import DEFAULT_LOGIN_FILE, form_credentials, sign_in, site_options, site_policy
+from specjudge.runner.site_access import DEFAULT_LOGIN_FILE, form_credentials, sign_in, site_policy, site_settings
 from specjudge.store.files import FOLDER, write
 
 
@@ -44,9 +44,9 @@ async def log_in(
         elif not by_hand and (credentials := form_credentials()):
             state = await sign_in(chromium, config, base_url, credentials)
         else:
-            request_policy, setting = site_policy(config, base_url), site_options(config, base_url)
+            request_policy, settings = site_policy(config, base_url), site_settings(config, base_url)
             url = urljoin(base_url, config.login_path or "")
-            state = await sign_in_by_hand(chromium, request_policy, setting, url, channel, _enter_pressed())
+            state = await sign_in_by_hand(chromium, request_policy, settings, url, channel, _enter_pressed())
     if not path.parent.exists():
         write(path.parent / ".gitignore", "*\n")
     save_state(path, state)

@@ -15,7 +15,7 @@ from specjudge.runner.typed_values import with_typed_values, without_typed_value
 from specjudge.store.files import FOLDER, DamagedError, dump, load, write
 
 
-class FrozenPlan(Record):
+class StoredPlan(Record):
     key: str
     check: Check
     plan: Plan  # without the source, secrets, or anything that it types
@@ -36,7 +36,7 @@ class Plans:
     def current(self, draft: Planned) -> Planned | None:
         """The draft with its stored wording, or None if the source has changed since it was planned."""
         try:
-            stored = load(FrozenPlan, self._folder / f"{draft.check.id}.json")
+            stored = load(StoredPlan, self._folder / f"{draft.check.id}.json")
         except DamagedError:
             return None
         if stored.key != plan_key(draft):
@@ -61,7 +61,7 @@ class Plans:
     def save(self, planned: Planned) -> None:
         plan = without_typed_values(planned.without_sources().plan).model_copy(update={"sources": planned.plan.sources})
         stored = without_secrets(Planned(check=planned.check, plan=plan), self._redactor)
-        record = FrozenPlan(key=plan_key(planned), **dict(stored))
+        record = StoredPlan(key=plan_key(planned), **dict(stored))
         text = dump(record, indent=1)
         path = self._folder / f"{planned.check.id}.json"
         if not path.is_file() or path.read_bytes() != text.encode(errors="replace"):

@@ -32,16 +32,16 @@ class Planner:
         """Each check's plan. The agent's wording is kept while the source is the same."""
         return [(needs_wording(draft.plan) and self._plans.current(draft)) or draft for draft in self._suite.planned]
 
-    def freeze(self) -> list[Planned]:
-        frozen = self.preview()
+    def save_all(self) -> list[Planned]:
+        plans = self.preview()
         state_folder(self._suite.config.root)
-        for planned in (one for one in frozen if one.check.is_judged):
+        for planned in (one for one in plans if one.check.is_judged):
             self._plans.save(planned)
         if self._suite.has_every_check:
-            self._plans.keep_only(planned.check.id for planned in frozen)
-        return frozen
+            self._plans.keep_only(planned.check.id for planned in plans)
+        return plans
 
-    def require_frozen(self) -> list[Planned]:
+    def require_saved(self) -> list[Planned]:
         found = [
             (draft, self._plans.current(draft) if draft.check.is_judged else draft) for draft in self._suite.planned
         ]
@@ -64,7 +64,7 @@ class Planning:
 
 def plan(suite: Suite, emit: Emit) -> Planning:
     planner = Planner(suite)
-    outcome = Planning(planner.freeze())
+    outcome = Planning(planner.save_all())
     waiting = [
         index
         for index, planned in enumerate(outcome.planned)

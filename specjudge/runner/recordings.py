@@ -22,7 +22,7 @@ def _key(key_of_plan: str, scenario: str, base_url: str) -> str:
 
 def recording_of(planned: Planned, suite: Suite) -> Recording | None:
     check = planned.check
-    key = _key(plan_key(planned), check.scenario, suite.config.base_url_of(check.page))
+    key = _key(plan_key(planned), check.scenario, suite.config.site_of(check))
     return Recordings(suite.config.root).get(check.id, key)
 
 

@@ -32,10 +32,10 @@ def run_checks(
     config = suite.config
     config.require_credentials()
     for planned in suite.planned:
-        config.base_url_of(planned.check.page)
+        config.site_of(planned.check)
     state_folder(config.root)
     planner = Planner(suite)
-    under_way = _Run(suite, planner.freeze() if options.plans else planner.require_frozen(), options, emit, shard)
+    under_way = _Run(suite, planner.save_all() if options.plans else planner.require_saved(), options, emit, shard)
     started, build = datetime.now(UTC), deployed_build(config)
     if config.version_url and not build:
         emit(Notice(f"version_url ({config.version_url}) did not answer, so the build is not recorded."))
@@ -93,7 +93,7 @@ class _Run:
                 asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
 
         def last_judged(planned: Planned) -> float:
-            earlier = check_runner.history.tested(planned.check.id, config.base_url_of(planned.check.page))
+            earlier = check_runner.history.tested(planned.check.id, config.site_of(planned.check))
             return earlier[-1].finished.timestamp() if earlier else 0
 
         def writes_as(planned: Planned) -> str | None:

@@ -7,7 +7,6 @@ from specjudge.browser.actions import perform
 from specjudge.browser.controls import list_controls
 from specjudge.browser.errors import Crashed, Missed, Unreachable, Unsupported
 from specjudge.browser.session import Session
-from specjudge.domain.check import Check
 from specjudge.domain.errors import UnusableError, UsageError
 from specjudge.domain.plan import Planned
 from specjudge.domain.progress import Emit, Notice
@@ -28,7 +27,7 @@ def scan_site(suite: Suite, pages: Sequence[str], paths: Sequence[str], cdp_url:
     targets: dict[tuple[str, str], Planned] = {}
     for one in judged:
         for path in paths or _visited(one)[:1]:
-            targets.setdefault((suite.config.base_url_of(one.check.page), path), one)
+            targets.setdefault((suite.config.site_of(one.check), path), one)
     if not targets:
         raise UsageError("No check that is judged has a fixed start URL. Name one with --path.")
     return asyncio.run(_scan_all(suite, [(path, one) for (_, path), one in targets.items()], cdp_url, emit))
@@ -44,21 +43,22 @@ async def _scan_all(suite: Suite, targets: list[tuple[str, Planned]], cdp_url: s
         scans = []
         for path, planned in targets:
             emit(Notice(f"Scanning {path}"))
-            scans.append(suite.redactor.data(await _open_and_scan(suite, access, planned.check, path)))
+            scans.append(suite.redactor.data(await _open_and_scan(suite, access, planned, path)))
         return scans
 
 
-async def _open_and_scan(suite: Suite, access: SiteAccess, check: Check, path: str) -> Scan:
+async def _open_and_scan(suite: Suite, access: SiteAccess, planned: Planned, path: str) -> Scan:
     def has_session(session: Session) -> bool:
         return not is_login_url(session.page.url, suite.config.login_path)
 
-    account, setting = await access.account(check), access.setting(check, trace=False)
+    check = planned.check
+    account, settings = await access.account(check), access.settings(planned, trace=False)
     scan, request_policy = (
         Scan(page=check.page, scenario=check.scenario, path=path),
-        site_policy(suite.config, setting.base_url),
+        site_policy(suite.config, settings.base_url),
     )
     try:
-        async with account.session(access.chromium, request_policy, setting, has_session) as session:
+        async with account.session(access.chromium, request_policy, settings, has_session) as session:
             return await _scan(session, scan, suite)
     except (Missed, Unreachable, Unsupported, Crashed, UnusableError) as error:
         return scan.model_copy(update={"error": str(error)})

@@ -10,9 +10,9 @@ from specjudge.browser.accounts import Account, State, read_state
 from specjudge.browser.chromium import Chromium
 from specjudge.browser.login import borrow_session, sign_in_by_form
 from specjudge.browser.request_policy import RequestPolicy
-from specjudge.browser.session import SessionOptions
+from specjudge.browser.session import SessionSettings
 from specjudge.config import Config
-from specjudge.domain.check import Check
+from specjudge.domain.check import Check, Use
 from specjudge.domain.errors import UnusableError
 from specjudge.domain.permissions import Permissions
 from specjudge.domain.plan import Planned
@@ -21,7 +21,9 @@ from specjudge.planning.selection import storage_state_of
 from specjudge.runner.suite import Suite
 
 DEFAULT_LOGIN_FILE = "playwright/.auth/specjudge.json"
-_ACTION_TIMEOUTS = 3  # an action may take this many times as long as an expectation
+_ACTION_TIMEOUTS = 3  # an action may take this many times as long as `expect_timeout`
+_TEST_MILLISECONDS = 30_000  # Playwright's default
+_CHECK_SECONDS, _LONGEST_TEST_SECONDS = 120, 600
 
 
 def site_policy(config: Config, base_url: str, *, writes: bool = False) -> RequestPolicy:
@@ -30,17 +32,33 @@ def site_policy(config: Config, base_url: str, *, writes: bool = False) -> Reque
     return RequestPolicy(permissions, config.guard, config.site_headers)
 
 
-def site_options(config: Config, base_url: str, expect_timeout: float | None = None) -> SessionOptions:
-    expect = config.expect_timeout or expect_timeout or 5
-    return SessionOptions(
-        base_url,
+def site_settings(
+    config: Config, site: str, use: Use | None = None, test_timeout: float | None = None
+) -> SessionSettings:
+    """specjudge.toml wins over the suite. Where neither sets a limit, the test's time-out is one."""
+    use = use or Use()
+    test = _LONGEST_TEST_SECONDS if test_timeout == 0 else (test_timeout or _TEST_MILLISECONDS) / 1000
+
+    def of_suite(milliseconds: float | None, default: float) -> float:
+        return default if milliseconds is None else milliseconds / 1000 or test
+
+    own_action = config.action_timeout or (config.expect_timeout and config.expect_timeout * _ACTION_TIMEOUTS)
+    return SessionSettings(
+        site,
+        use,
         dismiss=config.dismiss,
         ignore_https_errors=config.ignore_https_errors,
-        expect_seconds=expect,
-        action_seconds=config.action_timeout or expect * _ACTION_TIMEOUTS,
-        navigation_seconds=config.navigation_timeout,
+        expect_seconds=config.expect_timeout or of_suite(use.expect_timeout, 5),
+        action_seconds=config.action_timeout or of_suite(use.action_timeout, own_action or test),
+        navigation_seconds=config.navigation_timeout or of_suite(use.navigation_timeout, test),
+        test_seconds=test,
+        test_id_attribute=config.test_id_attribute or use.test_id_attribute or "data-testid",
         trace=False,
     )
+
+
+def check_seconds(config: Config, settings: SessionSettings) -> float:
+    return config.check_timeout or max(_CHECK_SECONDS, 2 * settings.test_seconds)
 
 
 def form_credentials() -> tuple[str, str] | None:
@@ -51,7 +69,7 @@ def form_credentials() -> tuple[str, str] | None:
 async def sign_in(chromium: Chromium, config: Config, base_url: str, credentials: tuple[str, str]) -> State:
     request_policy = site_policy(config, base_url, writes=True)
     return await sign_in_by_form(
-        chromium, request_policy, site_options(config, base_url), config.login_path or "/login", *credentials
+        chromium, request_policy, site_settings(config, base_url), config.login_path or "/login", *credentials
     )
 
 
@@ -100,16 +118,19 @@ class SiteAccess:
         )
         return RequestPolicy(permissions, config.guard, {**headers, **config.site_headers}, fail_api=fail_api)
 
-    def setting(self, check: Check, *, trace: bool, video: bool = False) -> SessionOptions:
-        config = self._config
-        setting = site_options(config, config.base_url_of(check.page), self._suite.playwright.expect_timeout)
+    def settings(self, planned: Planned, *, trace: bool, video: bool = False) -> SessionSettings:
+        config, check = self._config, planned.check
+        settings = site_settings(config, config.site_of(check), check.use, planned.plan.timeout)
         uploads = {name: config.root / path for name, path in check.fixtures.items()}
-        return replace(setting, use=check.use, uploads=uploads, trace=trace, video=video)
+        return replace(settings, uploads=uploads, trace=trace, video=video)
 
     async def account(self, check: Check) -> Account:
         """Raises UnusableError if the session can't be had."""
-        name, base_url = account_name(check, self._config, self.default), self._config.base_url_of(check.page)
+        name, base_url = account_name(check, self._config, self.default), self._config.site_of(check)
         is_fresh = self._signs_in and name == self.default
+        if (written := self._suite.storage_states.get(check.id)) and not name:
+            self._suite.redactor.learn_state(written)
+            return Account({"cookies": [], "origins": []} | written)
         key = (name, base_url if is_fresh else "")
         async with self._opening:
             if key not in self._accounts:

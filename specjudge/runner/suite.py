@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from specjudge.compiler import read_project
 from specjudge.config import Config
@@ -27,6 +28,7 @@ class Suite:
     playwright: PlaywrightConfig
     redactor: Redactor
     headers: Mapping[str, Mapping[str, str]]  # the Playwright config's, by the check's id
+    storage_states: Mapping[str, dict[str, Any]]  # those that are written out in that config, likewise
     problems: tuple[Problem, ...] = ()
     has_every_check: bool = True  # none was left out by a page, a shard or a problem
     pages: Sequence[str] = ()  # those that were asked for by name
@@ -54,7 +56,7 @@ def read_suite(config: Config, redactor: Redactor, emit: Emit, pages: Sequence[s
     for kind, named in (("page", config.pages), ("scenario", config.scenarios)):
         for name in sorted(named.keys() - {getattr(one.check, kind) for one in project.planned}):
             emit(Notice(f"[{kind}s.{name}] has no effect: no check has that {kind}."))
-    planned = [prepare(one, config) for one in project.planned]
+    planned = [prepare(_with_own_role(one, project.playwright, config), config) for one in project.planned]
     learn_passwords(planned, redactor)
     return Suite(
         config,
@@ -62,9 +64,20 @@ def read_suite(config: Config, redactor: Redactor, emit: Emit, pages: Sequence[s
         project.playwright,
         redactor,
         project.headers,
+        project.storage_states,
         has_every_check=not pages,
         unannotated=project.unannotated,
     )
+
+
+def _with_own_role(planned: Planned, main: PlaywrightConfig, config: Config) -> Planned:
+    """The run's usual session stands in for the main project's only. Another project's is another role."""
+    check = planned.check
+    use, state = check.use, check.use.project_storage_state
+    if state == main.storage_state or use.storage_state or config.page(check.page).storage_state:
+        return planned
+    use = use.model_copy(update={"storage_state": state} if state else {"signed_out": True})
+    return planned.model_copy(update={"check": check.model_copy(update={"use": use})})
 
 
 def selected_suite(

@@ -29,6 +29,13 @@ class Reached:
 
 
 @dataclass(frozen=True)
+class BranchNotTaken:
+    """The harness worked out that the test does not come to this item."""
+
+    item: str
+
+
+@dataclass(frozen=True)
 class Revised:
     """An observation that no longer stands as it was made. Without `new`, it was a step's, which is tried again."""
 
@@ -105,7 +112,7 @@ class AgentAnswered:
 Event = (
     Started | JudgeChanged | Reached | StepTaken | Observation | Revised | Move | AgreedWrite | StartPageAnswered
     | StartErrorExpected | LoginPageUsed | TurnedAway | WritesWithheld | WriteRefused | NetworkSeen | GaveUp
-    | AgentNeeded | AgentAnswered
+    | AgentNeeded | AgentAnswered | BranchNotTaken
 )  # fmt: skip
 
 

@@ -6,7 +6,7 @@ from specjudge.domain.check import Policy
 from specjudge.domain.plan import Clause, Gap, PlanItem, Planned
 from specjudge.domain.text import counted
 from specjudge.domain.verdict import Blocked, Cause, Observation, Result
-from specjudge.verdicts.log import Log
+from specjudge.verdicts.log import BranchNotTaken, Log
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,11 @@ def misses(log: Log) -> list[Observation]:
     return [seen for seen in counted_observations(log) if seen.is_miss]
 
 
+def gaps_on_the_way(planned: Planned, log: Log) -> list[Gap]:
+    untaken = {event.item for event in log.all(BranchNotTaken)}
+    return [gap for gap in planned.plan.gaps if gap.id not in untaken]
+
+
 def _due(planned: Planned, log: Log) -> tuple[PlanItem, ...]:
     """The items before the stop."""
     plan, blocked = planned.plan, blocked_by_own_step(log)
@@ -73,7 +78,7 @@ def describe(planned: Planned, seen: Observation) -> str:
 def measured(planned: Planned, log: Log) -> Conclusion:
     plan, observations = planned.plan, counted_observations(log)
     if missed := misses(log):
-        after_gap = any(isinstance(item, Gap) for item in plan.before(missed[0].clause))
+        after_gap = any(gap in plan.before(missed[0].clause) for gap in gaps_on_the_way(planned, log))
         if missed[0].basis == "measured" and not after_gap:
             return Conclusion(Result.FAIL, Cause.PRODUCT_DEFECT, describe(planned, missed[0]))
         return unsure(Cause.HARNESS_DEFECT, describe(planned, missed[0]))
@@ -84,13 +89,15 @@ def measured(planned: Planned, log: Log) -> Conclusion:
     unproven += [item for item in plan.clauses if any(s.clause == item.id and s.held is None for s in observations)]
     if log.reached < len(due) or unproven:
         return _unfinished(planned, log, [*due[log.reached :], *unproven])
-    proof = [seen for seen in held if seen.basis != "waived" and seen.clause in {item.id for item in due}]
+    proof = [
+        seen for seen in held if seen.basis not in ("waived", "untaken") and seen.clause in {item.id for item in due}
+    ]
     if not proof and len(due) == len(plan.items):
-        return unsure(Cause.SPEC_GAP, "Nothing was asserted, so nothing can pass.")
+        return unsure(Cause.SPEC_GAP, "No assertion was reached, so nothing can pass.")
     stops_early = len(due) < len(plan.items) or planned.check.policy is Policy.NO_CONFIRM
     if stops_early and (too_soon := _why_the_stop_is_too_soon(planned, log, proof)):
         return unsure(Cause.SPEC_GAP, too_soon)
-    if log.judge == "probe" and plan.gaps:
+    if log.judge == "probe" and gaps_on_the_way(planned, log):
         return _unfinished(planned, log, [])
     return Conclusion(Result.PASS, Cause.NONE, _summary(planned, log, held))
 
@@ -114,7 +121,7 @@ def _unfinished(planned: Planned, log: Log, left: list[PlanItem]) -> Conclusion:
         if example := next((seen for seen in counted_observations(log) if seen.basis == "example"), None):
             advice = "The spec's literals are examples from its mocks, so it takes an agent to judge the intent."
             return unsure(Cause.SPEC_GAP, f"{describe(planned, example)} {advice}")
-        if gaps := planned.plan.gaps:
+        if gaps := gaps_on_the_way(planned, log):
             return unsure(Cause.HARNESS_DEFECT, f"It takes an agent to go past {gaps[0].where} ({gaps[0].reason}).")
     missing = "has no observation that held" if isinstance(left[0], Clause) else "was not carried out"
     return unsure(Cause.HARNESS_DEFECT, f"{left[0].where} {missing}.")
@@ -122,9 +129,12 @@ def _unfinished(planned: Planned, log: Log, left: list[PlanItem]) -> Conclusion:
 
 def _summary(planned: Planned, log: Log, held: list[Observation]) -> str:
     clauses, left = len(planned.plan.clauses), unreached(planned, log)
-    notes = [f"{clauses - left} of {counted(clauses, 'clause')} held"]
+    untaken = len({seen.clause for seen in held if seen.basis == "untaken"})
+    notes = [f"{clauses - left - untaken} of {counted(clauses, 'clause')} held"]
     if opinions := len({seen.clause for seen in held if seen.is_opinion}):
         notes.append(f"{opinions} in the agent's opinion")
+    if untaken:
+        notes.append(f"{untaken} in a branch that was not taken")
     if left:
         notes.append(f"{left} not reached, as the check stops before it would write")
     if any(step.by == "harness" and step.note for step in log.steps):

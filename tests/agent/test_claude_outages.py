@@ -14,7 +14,9 @@ def rate_limited(seconds):
 
 
 def run(tmp_path, site, judge):
-    project = Project(tmp_path, site.url, "[agent]\ncheck_seconds = 3", {"home": spec(check("gap", WITH_GAP), head=KIT)})
+    project = Project(
+        tmp_path, site.url, "[agent]\ncheck_seconds = 3", {"home": spec(check("gap", WITH_GAP), head=KIT)}
+    )
     with Model({"*": [lambda turn: judge(model, turn)]}) as model:
         return project.nightly(model=model)
 
@@ -32,6 +34,8 @@ def test_an_outage_is_not_blamed_on_the_checks_budget(tmp_path, site, judge, cau
 def test_a_short_wait_is_waited_out_and_costs_the_check_no_time(tmp_path, site):
     def judge(model, turn):
         is_first = len(model.asked("judge")) == 1
-        return rate_limited(4) if is_first else [call("expect", clause="c1", element=turn.ref("heading")), submit("pass")]
+        return (
+            rate_limited(4) if is_first else [call("expect", clause="c1", element=turn.ref("heading")), submit("pass")]
+        )
 
     assert run(tmp_path, site, judge).verdict("gap") == "pass"

@@ -27,12 +27,18 @@ def test_none_reaches_a_stored_file_or_the_terminal(tmp_path):
         project = Project(tmp_path, site.url, 'storage_state = "auth.json"', {"account": spec(check("shows", body))})
         records = [{"key": "me", "value": {"accessToken": SECRET["stored"]}}]
         store = {"name": "users", "autoIncrement": False, "records": records, "indexes": []}
-        origin = {"origin": site.url, "localStorage": [], "indexedDB": [{"name": "auth", "version": 1, "stores": [store]}]}
+        origin = {
+            "origin": site.url,
+            "localStorage": [],
+            "indexedDB": [{"name": "auth", "version": 1, "stores": [store]}],
+        }
         project.write("auth.json", json.dumps({"cookies": [], "origins": [origin]}))
         project.run("plan", "--agent", "none")
         outcome = project.nightly()
     assert outcome.verdict("shows") == BROKEN
     assert len(outcome.checks["shows"]["console_errors"]) == 2
-    outputs = project.stored_bytes() | {"terminal": (outcome.stdout + outcome.stderr + project.run("show").stdout).encode()}
+    outputs = project.stored_bytes() | {
+        "terminal": (outcome.stdout + outcome.stderr + project.run("show").stdout).encode()
+    }
     assert any(name.endswith("network.har") for name in outputs) and any("/plans/" in name for name in outputs)
     assert {name: found for name, data in outputs.items() if (found := re.findall(rb"[a-z]+Zq7x41", data))} == {}

@@ -18,7 +18,10 @@ HEAD = "import { saveProfile, openMenu } from 'kit';"
 
 
 def clicks(name):
-    return [lambda turn: [call("act", action="click", element=turn.ref(name)), call("next"), submit("pass")], submit("pass")]
+    return [
+        lambda turn: [call("act", action="click", element=turn.ref(name)), call("next"), submit("pass")],
+        submit("pass"),
+    ]
 
 
 def only_profiles(turn):
@@ -27,7 +30,11 @@ def only_profiles(turn):
 
 def test_only_the_write_that_the_step_means_is_sent(tmp_path):
     scripts = {"saves": clicks("Speichern"), "deletes": clicks("Konto löschen"), "confirms": clicks("Zurücksetzen")}
-    bodies = {"saves": SAVES, "deletes": SAVES, "confirms": on("/", "await openMenu(page);", press("Ja"), visible("Fertig"))}
+    bodies = {
+        "saves": SAVES,
+        "deletes": SAVES,
+        "confirms": on("/", "await openMenu(page);", press("Ja"), visible("Fertig")),
+    }
     with (
         Site({"/": PAGE.replace("SAVE", "/api/profil/4711?csrf=x")}) as site,
         Model(scripts, approve={"*": [only_profiles]}) as model,
@@ -44,7 +51,9 @@ def test_only_the_write_that_the_step_means_is_sent(tmp_path):
 
 def test_a_recording_allows_only_the_writes_that_were_agreed(tmp_path):
     with Site() as site, Model({"*": clicks("Speichern")}, approve={"*": [only_profiles]}) as model:
-        project = Project(tmp_path, site.url, "", {"account": spec(check("saves", SAVES, "safe-interaction"), head=HEAD)})
+        project = Project(
+            tmp_path, site.url, "", {"account": spec(check("saves", SAVES, "safe-interaction"), head=HEAD)}
+        )
 
         def night(path, agent):
             site.routes["/"] = PAGE.replace("SAVE", path)

@@ -7,13 +7,13 @@ import string
 from urllib.parse import quote, quote_plus
 
 import pytest
+from specjudge.execution.values import as_number
 
 from specjudge.browser.requests import Request
 from specjudge.compiler import read_project
 from specjudge.config import Config
 from specjudge.domain.urls import origin, rebase
 from specjudge.execution.risky_controls import risk_of
-from specjudge.execution.values import as_number
 from specjudge.planning.prepare import prepare
 from specjudge.redaction import Redactor
 from tests.support.project import Project, check, spec
@@ -77,7 +77,9 @@ def test_reads_and_writes(method, url, body, reads, writes):
 def test_where_reads_and_writes_share_a_url_a_rule_must_name_the_action(url, headers, body, name):
     def request(action):
         named = {header: value.replace("NAME", action) for header, value in headers.items()}
-        return Request("POST", f"https://app.test{url}".replace("NAME", action), "Fetch", named, body.replace("NAME", action))
+        return Request(
+            "POST", f"https://app.test{url}".replace("NAME", action), "Fetch", named, body.replace("NAME", action)
+        )
 
     read, write, whole_url = request(name), request(f"{name}2"), f"POST {url.partition('?')[0]}"
     assert read.label == f"{whole_url}#{name}"

@@ -41,13 +41,13 @@ class Messages:
 
     async def opening(self, notes: str) -> str:
         run = self._run
-        planned, setting = run.planned, run.session.setting
+        planned, settings = run.planned, run.session.settings
         generated = ", ".join(f"{placeholder(name)} = {value}" for name, value in run.variables.generated.items())
-        facts = [plan_text.heading(planned), f"Site: {setting.base_url}", f"Generated for this run: {generated}"]
+        facts = [plan_text.heading(planned), f"Site: {settings.base_url}", f"Generated for this run: {generated}"]
         if notes:
             facts.append(f"The team's notes on this account: {notes}")
-        if setting.uploads:
-            facts.append(f"Declared fixtures: {', '.join(setting.uploads)}")
+        if settings.uploads:
+            facts.append(f"Declared fixtures: {', '.join(settings.uploads)}")
         plan = f"The plan:\n{plan_text.items(planned, self._view.handles)}"
         return "\n\n".join(["\n".join(facts), plan_text.source(planned.plan), plan, await self.news()])
 

@@ -12,7 +12,6 @@ from specjudge.domain import snapshot
 from specjudge.domain.errors import Refusal
 from specjudge.domain.vocabulary import Locator, Part, placeholder
 from specjudge.execution.check_run import CheckRun
-from specjudge.execution.values import fill
 
 _MOST_FOUND = 15
 
@@ -37,7 +36,7 @@ class PageView:
 
     async def _lines(self) -> list[str]:
         session = self._run.session
-        await session.traffic.quiet(session.setting.expect_seconds, CALM_SECONDS)
+        await session.traffic.quiet(session.settings.expect_seconds, CALM_SECONDS)
         await session.learn_secrets()
         try:
             tree = await aria_snapshot(session)
@@ -91,7 +90,7 @@ class PageView:
         session, handle = self._run.session, self._handle(locator)
         await session.learn_secrets()
         try:
-            filled = fill(locator, self._run.variables.values)
+            filled = self._run.variables.fill(locator)
             total, matches = await elements.count(session, filled), await elements.describe(session, filled)
         except (Missed, Unsupported) as error:
             raise Refusal(f"That can't be searched for: {error}") from None

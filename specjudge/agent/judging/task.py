@@ -16,7 +16,6 @@ from specjudge.domain.plan import Clause, Step
 from specjudge.domain.verdict import Cause, Result, usual_cause
 from specjudge.domain.vocabulary import Expectation
 from specjudge.execution.check_run import CheckRun
-from specjudge.execution.values import concrete, fill
 from specjudge.verdicts.log import AgentAnswered
 
 
@@ -56,13 +55,13 @@ async def _confirmed_proposal(run: CheckRun, view: PageView, name: str) -> str:
     with suppress(Refusal, Missed, Unsupported, KeyError):
         element = await view.element(name)
         if isinstance(item, Clause) and item.expectation and (fixed := item.expectation.locator):
-            expectation = concrete(item.expectation.model_copy(update={"locator": element}), run.variables.values)
+            expectation = run.variables.resolve(item.expectation.model_copy(update={"locator": element}))
         elif isinstance(item, Step) and (fixed := item.action.locator):
-            expectation = Expectation(matcher="toBeVisible", locator=fill(element, run.variables.values))
+            expectation = Expectation(matcher="toBeVisible", locator=run.variables.fill(element))
         else:
             return ""
         # A locator that still finds its one element is not what is wrong.
-        is_lost = fixed.is_open or await elements.count(run.session, fill(fixed, run.variables.values)) != 1
+        is_lost = fixed.is_open or await elements.count(run.session, run.variables.fill(fixed)) != 1
         if is_lost and not expectation.is_absence and (await measure(run.session, expectation)).held:
             return str(element)
     return ""

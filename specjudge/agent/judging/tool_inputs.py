@@ -111,7 +111,7 @@ class Repeat(Arguments):
 
 class Expect(Arguments):
     """Have the harness measure the clause that is due. Give only what the plan leaves open: a locator, matcher or
-    value that the spec fixes is used whatever you send. You get one try, and a miss stands, so be sure of the element."""
+    value that the spec fixes is used whatever you send. You get one try, so be sure of the element."""
 
     clause: str
     element: str = ""

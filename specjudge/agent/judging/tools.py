@@ -27,7 +27,6 @@ from specjudge.domain.vocabulary import (
     lacks_element,
 )
 from specjudge.execution.check_run import CheckRun
-from specjudge.execution.values import concrete, is_absence
 from specjudge.verdicts.opinions import may_be_judged
 
 _MOST_CALLS_SHOWN = 60
@@ -76,7 +75,7 @@ class Toolbox:
 
     @property
     def _uploads(self) -> list[str]:
-        return list(self._run.session.setting.uploads)
+        return list(self._run.session.settings.uploads)
 
     def _reporting(self, move: Callable[[Any], Awaitable[None]]) -> Callable[[Any], Awaitable[Reply]]:
         async def run(call: Any) -> Reply:
@@ -209,7 +208,7 @@ class Toolbox:
         """Refuse an absence of something that was never there. Gives what a replay must see first."""
         values, chosen = self._run.variables.values, move.action.locator if move.action else move.element
         try:
-            filled = concrete(expectation, values)
+            filled = self._run.variables.resolve(expectation)
             is_single = not expectation.is_about_value and expectation.matcher != "toHaveCount"
             if (
                 move.element
@@ -220,7 +219,7 @@ class Toolbox:
                 raise Refusal("That matches several elements. Name one, as L3:0 does.")
         except Exception as error:
             raise Refusal(str(error)) from None
-        if not is_absence(filled, values):
+        if not self._run.variables.is_absence(expectation):
             return ()
         if chosen and not (self._view.is_of_spec(call.element) or self._view.has_seen(call.element)):
             raise Refusal("An absence is measured on the spec's locator, or on an element that you saw earlier.")

@@ -35,15 +35,44 @@
     }
     return document.documentElement.scrollWidth > innerWidth;
   };
-  let reason = "";
-  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
-  while (walker.nextNode()) {
-    if (!walker.currentNode.data.trim()) continue;
-    const found = reasonFor(walker.currentNode);
-    if (found === "") return "";
-    reason ||= found ?? "";
-  }
-  // An icon button may keep its label out of sight on purpose.
-  const hasIcon = element.matches("button, a, [role=button]") && element.querySelector("svg, img");
-  return hasIcon && element.checkVisibility({ opacityProperty: true }) ? "" : reason;
+  const whyUnseen = () => {
+    let reason = "";
+    const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+    while (walker.nextNode()) {
+      if (!walker.currentNode.data.trim()) continue;
+      const found = reasonFor(walker.currentNode);
+      if (found === "") return "";
+      reason ||= found ?? "";
+    }
+    // An icon button may keep its label out of sight on purpose.
+    const hasIcon = element.matches("button, a, [role=button]") && element.querySelector("svg, img");
+    return hasIcon && element.checkVisibility({ opacityProperty: true }) ? "" : reason;
+  };
+  // The page's own rules, as if everything were hovered and focused. A real hover would change the page.
+  const whileHovered = (look) => {
+    const root = element.getRootNode();
+    const rulesOf = (sheet) => {
+      try {
+        return [...sheet.cssRules].flatMap((rule) => (rule.styleSheet ? rulesOf(rule.styleSheet) : rule.cssText));
+      } catch {
+        return []; // a sheet from another origin
+      }
+    };
+    const own = [...root.adoptedStyleSheets];
+    const rules = [...root.styleSheets, ...own].flatMap(rulesOf).join("\n");
+    const hovered = new CSSStyleSheet();
+    const states = /(?<!\\):(?:hover|focus(?:-within|-visible)?)(?![\w-])/g;
+    hovered.replaceSync(`${rules.replace(states, ":is(*, .any)")} * { transition: none !important }`);
+    root.adoptedStyleSheets = [...own, hovered];
+    try {
+      return look();
+    } finally {
+      hovered.replaceSync("* { transition: none !important }");
+      element.getBoundingClientRect();
+      root.adoptedStyleSheets = own;
+    }
+  };
+  const reason = whyUnseen() && whileHovered(whyUnseen);
+  const controls = "a[href], button, select, summary, [role=button], [role=link], [role=menuitem]";
+  return reason === "transparent" && element.closest(controls) ? "a transparent control" : reason;
 }

@@ -23,7 +23,7 @@ def _age(_: click.Context, __: click.Parameter, value: str) -> timedelta:
 
 
 @click.command(epilog="Example: specjudge gate --strict --max-age 2h")
-@options.together(options.config_option, options.base_url_option, options.scenario_option)
+@options.together(options.config_option, options.base_url_option, options.scenario_option, options.project_option)
 @click.option("--strict", is_flag=True, help="Exit 1 for CONDITIONAL too.")
 @click.option(
     "--max-age", metavar="AGE", default="24h", callback=_age, help="Older results are stale: 30m, 7d. Default: 24h."

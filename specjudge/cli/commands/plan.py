@@ -10,7 +10,13 @@ from specjudge.domain.errors import worst_exit
 
 
 @click.command(epilog="Example: specjudge plan --page billing")
-@options.together(options.config_option, options.base_url_option, options.pages_options, options.scenario_option)
+@options.together(
+    options.config_option,
+    options.base_url_option,
+    options.pages_options,
+    options.scenario_option,
+    options.project_option,
+)
 @options.together(options.agent_option, options.json_option)
 def plan(**flags: Any) -> None:
     """Print and save a Given/When/Then plan for each check."""

@@ -10,7 +10,13 @@ from specjudge.domain.errors import Exit
 
 
 @click.command(epilog="Example: specjudge scan --page billing --draft")
-@options.together(options.config_option, options.base_url_option, options.pages_options, options.scenario_option)
+@options.together(
+    options.config_option,
+    options.base_url_option,
+    options.pages_options,
+    options.scenario_option,
+    options.project_option,
+)
 @click.option(
     "--path", "paths", multiple=True, metavar="PATH", help="Scan this path instead of the checks' start pages."
 )

@@ -19,7 +19,7 @@ from specjudge.compiler.javascript.values import (
     Value,
 )
 from specjudge.compiler.playwright.objects import Fixture, Handle, TestApi
-from specjudge.compiler.playwright.suites import Collector, Declaration, Registered, Suite
+from specjudge.compiler.playwright.suites import Collector, Declaration, Describe, Registered
 from specjudge.compiler.playwright.walk import SpecWalk
 from specjudge.formulas.literals import UNDEFINED
 from specjudge.specs.syntax import Node
@@ -121,7 +121,7 @@ def _iterates(site: Node) -> bool:
 def _describe(walk: SpecWalk, collector: Collector, path: tuple[str, ...], it: Call) -> None:
     skipped = next((f"test.describe.{word}" for word in path if word in SKIPS), "")
     outer = collector.suite
-    suite = Suite(outer, _title(it) if len(it.args) > 1 else None, is_serial="serial" in path, skip_reason=skipped)
+    suite = Describe(outer, _title(it) if len(it.args) > 1 else None, is_serial="serial" in path, skip_reason=skipped)
     suite.grep_words = _grep_words(it)
     _sites(walk, collector, it.node)
     collector.suite, start = suite, len(walk.drafts)

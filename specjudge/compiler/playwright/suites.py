@@ -22,22 +22,22 @@ class Registered:
 
 
 @dataclass(eq=False)
-class Suite:
-    parent: Suite | None = None
+class Describe:
+    parent: Describe | None = None
     title: str | None = None
     registered: list[Registered] = field(default_factory=list)
     grep_words: tuple[str | None, ...] = ()
     is_serial: bool = False
     skip_reason: str = ""
 
-    def outermost_first(self) -> list[Suite]:
+    def outermost_first(self) -> list[Describe]:
         return [*(self.parent.outermost_first() if self.parent else ()), self]
 
 
 @dataclass(eq=False)
 class Declaration:
     title: str
-    suite: Suite
+    suite: Describe
     api: TestApi
     body: Value
     node: Node
@@ -54,7 +54,7 @@ class Declaration:
 class Collector:
     def __init__(self, file: SourceFile) -> None:
         self.file = file
-        self.root = self.suite = Suite()
+        self.root = self.suite = Describe()
         self.tests: list[Declaration] = []
         self.sites: set[Node] = set()
 

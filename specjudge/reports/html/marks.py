@@ -49,6 +49,8 @@ def plan_lines(verdict: Verdict) -> list[Line]:
 def _of_clause(seen: list[Observation]) -> tuple[State, str]:
     if not (binding := [one for one in seen if one.basis != "example"]):
         return ("unsure", "example differs") if seen else ("unreached", "not reached")
+    if all(one.basis == "untaken" and one.held for one in binding):
+        return "unreached", "branch not taken"
     basis = "judged" if any(one.is_opinion for one in binding) else "measured"
     outcomes = {one.held for one in binding}
     return "missed" if False in outcomes else "unsure" if None in outcomes else "held", basis
