@@ -47,7 +47,9 @@ def ruling(*runs, caveats=None, **given):
         ([run_of(GOOD, UNSURE)], {}, "CONDITIONAL manual_review"),
         ([run_of(GOOD)], {"caveats": {"flaky": ""}}, "CONDITIONAL flaky"),
         ([run_of(BAD)], {"caveats": {"flaky": ""}}, "FAIL fail"),
-        ([run_of(BAD)], {"caveats": {"acked": ""}}, "CONDITIONAL acked"),
+        ([run_of(GOOD, BAD)], {"caveats": {"acked": ""}}, "CONDITIONAL acked"),
+        ([run_of(BAD)], {"caveats": {"acked": ""}}, "FAIL no_pass acked"),
+        ([run_of(UNSURE)], {}, "FAIL no_pass manual_review"),
         ([run_of(BY_AGENT)], {}, "CONDITIONAL unreviewed"),
         ([run_of(BY_AGENT.model_copy(update={"review": Review(outcome="confirmed")}))], {}, "PASS"),
         # Not tested, which no ack excuses.
@@ -124,8 +126,8 @@ def test_acks_history_and_flags_reach_the_decision(tmp_path):
     ack(tmp_path, failed, "Fixed in 4.2")
 
     lenient = project.run("gate")
-    assert (lenient.code, lenient.stdout.split()[0]) == (0, "CONDITIONAL")
-    assert "billing: totals (e2e/billing.spec.ts:" in lenient.stdout
+    assert (lenient.code, lenient.stdout.split()[0]) == (1, "FAIL")
+    assert "no_pass" in lenient.stdout and "billing: totals (e2e/billing.spec.ts:" in lenient.stdout
     assert "Fixed in 4.2" in lenient.stdout
     assert "are 2h old, and --max-age is 1.5h" in project.run("gate", "--max-age", "90m").stdout
     assert findings(project.run("gate", "--json", "--base-url", "https://other.example.com")) == (1, "FAIL", ["stale"])

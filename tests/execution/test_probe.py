@@ -1,4 +1,4 @@
-"""The design's table of verdicts, with no agent. All checks run in one night."""
+"""The table of verdicts, with no agent. All checks run in one night."""
 
 import json
 import zipfile
@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.project import Project, check, spec
 from tests.support.site import Answer, Site, as_json, redirect
+from tests.support.steps import BROKEN, DOUBTED, SITE, SPEC, UNSURE, hidden, press, visible
 
 FORM = """<h1>Profile</h1><label>Name <input></label><p role=status></p>
 <button onclick="fetch('API', {method: 'POST'}); document.querySelector('p').innerText = 'Saved'">Save</button>"""
@@ -51,27 +52,12 @@ ROUTES = {
      ("ok", "failing", "readonly", "mocked", "early", "cleanup", "judgment", "dropped")}  # fmt: skip
 
 
-def visible(text):
-    return f"await expect(page.getByText('{text}')).toBeVisible();"
-
-
-def hidden(text):
-    return f"await expect(page.getByText('{text}')).not.toBeVisible();"
-
-
-def press(name):
-    return f"await page.getByRole('button', {{ name: '{name}' }}).click();"
-
-
 def case(path, body, verdict, policy="readonly"):
     return (f"await page.goto('{path}');\n" if path else "") + body, policy, verdict
 
 
 SAVE = f"{press('Save')}\n{visible('Saved')}"
 MOCK = "await page.route('**/api/**', (route) => route.fulfill({ json: {} }));\n"
-BROKEN, UNSURE, SPEC, SITE = (
-    "fail PRODUCT_DEFECT", "manual_review HARNESS_DEFECT", "manual_review SPEC_GAP", "manual_review ENVIRONMENT_DEFECT",
-)  # fmt: skip
 CASES = {
     "matchers": case("/", """await expect(page).toHaveTitle(/hom/i);
         await expect(page).toHaveURL('/');
@@ -116,18 +102,19 @@ CASES = {
         await download;
         {visible('Welcome')}""", "pass"),
     "a URL on localhost": case("http://localhost:3000/second", "await expect(page).toHaveURL('http://localhost:3000/second');", "pass"),
-    "absent": case("/", hidden("Oops"), "pass"),
-    "absent among alarming words": case("/settings/sso", hidden("Oops"), "pass"),
-    "absent while polling": case("/polling", hidden("Oops"), "pass"),
+    "absent": case("/", visible("Welcome") + hidden("Oops"), "pass"),
+    "absent among alarming words": case("/settings/sso", hidden("Oops") + visible("Single sign-on"), "pass"),
+    "absent while polling": case("/polling", visible("Live") + hidden("Oops"), "pass"),
     "absent on a blank page": case("/blank", hidden("Oops"), "manual_review PRODUCT_DEFECT"),
     "absent on a crash screen": case("/crashed", hidden("Oops"), "manual_review PRODUCT_DEFECT"),
     "absent under a spinner": case("/spinner", hidden("Oops"), UNSURE),
-    "absent only until loaded": case("/late-error", hidden("Failed to load"), BROKEN),
-    "counts none only until loaded": case("/late-alert", "expect(await page.getByRole('alert').count()).toBe(0);", BROKEN),
-    "counts none before a step": case("/late-alert", """const alerts = await page.getByRole('alert').count();
+    "absent only until loaded": case("/late-error", hidden("Failed to load") + visible("List"), DOUBTED),
+    "counts none only until loaded": case("/late-alert", "expect(await page.getByRole('alert').count()).toBe(0);" + visible("Sync"), DOUBTED),
+    "counts none before a step": case("/late-alert", f"""const alerts = await page.getByRole('alert').count();
+        {visible('Sync')}
         await page.goto('/');
-        expect(alerts).toBe(0);""", BROKEN),
-    "counts none": case("/", "expect(await page.getByRole('alert').count()).toBe(0);", "pass"),
+        expect(alerts).toBe(0);""", DOUBTED),
+    "counts none": case("/", visible("Welcome") + "expect(await page.getByRole('alert').count()).toBe(0);", "pass"),
     "reads a spinner": case("/spinner", "expect(await page.getByRole('progressbar').count()).toBe(1);", "pass"),
     "absent after a link breaks": case("/limits", f"""{visible('Up to 500 contacts')}
         await page.getByText('Hide').click();
@@ -141,7 +128,7 @@ CASES = {
         {press('Sign in')}
         await expect(page).toHaveURL(/login/);
         {hidden('Required')}""", "pass"),
-    "a frame never loads": case("/stuck-frame", visible("Host"), "pass"),
+    "a frame never loads": case("", "await page.goto('/stuck-frame', { waitUntil: 'domcontentloaded' });" + visible("Host"), "pass"),
     "a script never ends": case("/endless", f"{press('Go')}\n{hidden('Oops')}", BROKEN),
     "start page is gone": case("/gone", visible("Welcome"), BROKEN),
     "start page breaks": case("/error", hidden("Oops"), BROKEN),
@@ -166,7 +153,7 @@ CASES = {
     "mocks its write": case("", f"""{MOCK}await page.goto('/form-mocked');
         await page.getByLabel('Name').fill('x');
         await expect(page.getByLabel('Name')).toHaveValue('x');
-        {SAVE}""", "pass", "safe-interaction"),
+        {SAVE}""", SPEC, "safe-interaction"),
     "stops before confirming": case("/cancel", f"""{press('Cancel plan')}
         await expect(page.getByRole('dialog')).toBeVisible();
         {press('Confirm')}
@@ -196,7 +183,7 @@ WITH_CLEANUP = spec(
 @pytest.fixture(scope="module")
 def night(tmp_path_factory):
     with Site(ROUTES) as site:
-        site.routes |= {"/never": site.hang, "/slow": lambda _: site.closing.wait(0.6) or "late"}
+        site.routes |= {"/never": site.hang, "/slow": lambda _: site.closing.wait(1.5) or "late"}
         checks = [check(title, body, policy) for title, (body, policy, _) in CASES.items()]
         specs = {"table": spec(*checks, head="// @qa-fixture: avatar=a.png\nconst unused = 1;"), "hooks": WITH_CLEANUP}
         project = Project(tmp_path_factory.mktemp("probe"), site.url, "action_timeout = 3", specs)
@@ -255,7 +242,7 @@ def test_hints_name_the_config_that_would_help(night):
 def test_what_follows_a_stop_is_not_reached(night):
     for title in ("stops before confirming", "mocks its write"):
         assert [seen["clause"] for seen in night[0].checks[title]["observations"]] == ["c1"]
-        assert "1 not reached" in night[0].checks[title]["detail"]
+        assert night[0].checks[title]["unreached"] == 1
 
 
 def test_soft_assertions_and_dialogs_are_recorded(night):

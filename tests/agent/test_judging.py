@@ -154,7 +154,7 @@ CASES = {
     "observes one clause of two": (
         on("/healthy", f"{TOTAL}\nawait expect(kit.banner).toHaveText('Gone');"), [measure("c1", "Total"), PASS], UNPROVEN
     ),
-    "loosens a frozen value": (
+    "loosens the spec's value": (
         on("/broken", TOTAL), [measure("c1", "Total", matcher="toContainText", value="Total"), PASS], UNPROVEN
     ),
     "drops the negation of an unknown matcher": (
@@ -196,8 +196,8 @@ CASES = {
         "manual_review SPEC_GAP", "safe-interaction",
     ),
     "makes its own stop": (
-        on("/broken", f"await page.getByText('Details').click();\n{SHOWN}\nawait kit.pick(page);\n"
-           "await expect(page.getByTestId('total')).toHaveText('Total: $41.00');"),
+        on("/broken", "await kit.pick(page);\nawait expect(page.getByTestId('total')).toHaveText('Total: $41.00');\n"
+           f"await page.getByText('Details').click();\n{SHOWN}"),
         [click('"Send"'), PASS],
         UNPROVEN, "safe-interaction-no-confirm",
     ),
@@ -317,8 +317,8 @@ def test_a_simple_check_takes_one_call_that_holds_all_it_needs(night):
     assert turn.request["cache_control"] == {"type": "ephemeral"}
 
 
-def test_the_frozen_value_is_what_gets_measured(night):
-    (seen,) = night[0].checks["loosens a frozen value"]["observations"]
+def test_the_specs_value_is_what_gets_measured(night):
+    (seen,) = night[0].checks["loosens the spec's value"]["observations"]
     assert (seen["expected"], seen["actual"], seen["held"]) == ('toHaveText("Total: $41.00")', '"Total: $14.00"', False)
 
 

@@ -13,7 +13,7 @@ from tests.support.project import Project, check, spec
 from tests.support.site import Site
 
 
-def test_a_command_does_the_tasks_over_mcp_under_the_same_floors(tmp_path):
+def test_a_command_does_the_tasks_over_mcp_under_the_same_rules(tmp_path):
     command = [
         sys.executable,
         "tools/agent.py",
@@ -26,7 +26,7 @@ def test_a_command_does_the_tasks_over_mcp_under_the_same_floors(tmp_path):
         project = Project(
             tmp_path, site.url, config, {"home": spec(*(check(title, WITH_GAP) for title in titles), head=KIT)}
         )
-        project.write("tools/agent.py", (Path(__file__).parent / "support/mcp_client.py").read_text())
+        project.write("tools/agent.py", (Path(__file__).parents[1] / "support/mcp_client.py").read_text())
         secrets = {"BYPASS": "bypass-4711-x", "GITHUB_TOKEN": "token-4711-x", "ANTHROPIC_API_KEY": KEY, "WANTED": "1"}
         outcome = project.run("nightly", "--json", env=secrets)
     unsure = "manual_review HARNESS_DEFECT"

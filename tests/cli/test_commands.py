@@ -244,5 +244,7 @@ def test_a_run_of_one_page_and_a_file_that_dropped_out_are_no_all_clear(tmp_path
     assert [project.nightly("--page", page).code for page in ("home", "away")] == [0, 1]
     assert "The latest run judged only away" in project.run("handoff").stderr
     project.write("e2e/away.spec.ts", specs["away"].replace("// @qa-scenario: ACTIVE", ""))
+    assert (project.nightly().code, project.run("gate").code) == (2, 2)
+    project.write("e2e/away.spec.ts", specs["away"].replace("// @qa-", "// "))
     gate = project.run("gate")
     assert (gate.code, "stale" in gate.stdout, "e2e/away.spec.ts" in gate.stderr) == (1, True, True)
