@@ -1,6 +1,8 @@
 """Every way out of the browser. Each is shown to arrive without the guard, and to be stopped with it."""
 
 import json
+import os
+import signal
 import socket
 import ssl
 import subprocess
@@ -149,14 +151,14 @@ def test_the_guard_holds_on_a_remote_browser(tmp_path):
     ]
     with (
         three_sites() as (site, _, _, leaks),
-        subprocess.Popen(command, stdout=subprocess.PIPE, env=clean_environment()) as server,
+        subprocess.Popen(command, stdout=subprocess.PIPE, env=clean_environment(), start_new_session=True) as server,
     ):
         try:
             server.stdout.readline()
             project = Project(tmp_path, site.url, "workers = 4", {"ways": spec(*map(way_out, ways))})
             outcome = project.nightly("--browser-url", f"ws://127.0.0.1:{port}/", env=browser)
         finally:
-            server.kill()  # it can hang when it is asked politely
+            os.killpg(server.pid, signal.SIGKILL)  # it can hang when it is asked politely
         assert leaks() == set()
     assert (outcome.verdict("prefetch"), outcome.verdict("fetch")) == ("pass", "fail HARNESS_DEFECT")
     assert outcome.checks["fetch"]["evidence"][-2].endswith("trace.zip")

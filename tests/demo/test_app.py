@@ -16,7 +16,7 @@ from demo_app.app.sample_data import DEMO_EMAIL, DEMO_PASSWORD
 from demo_app.source_copy import APP_DIR
 
 VARIANTS = variants()
-SPECS = Path(__file__).parent.parent / "examples" / "demo" / "e2e"
+SPECS = Path(__file__).parents[2] / "examples" / "demo" / "e2e"
 PAGES = ["dashboard", "projects", "billing", "team", "settings"]
 
 
