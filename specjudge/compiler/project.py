@@ -71,6 +71,7 @@ def _read_files(
     """Also gives each file's problems."""
     project, modules = Project(PlaywrightConfig()), Modules(Sources(config.root), PlaywrightWalk)
     projects = projects or PlaywrightProjects(config, modules.sources)
+    projects.paths = paths
     problems: dict[str, list[str]] = {path: [] for path in paths}
     for path in paths:
         spec = SpecFile(path, config, project, projects, modules, lenient=lenient)

@@ -169,9 +169,9 @@ class SpecFile:
         serial = next((index for index, suite in enumerate(suites) if suite.is_serial), None)
         other_site = "" if self.config.page(one.page).base_url else self.projects.other_site(one.project, one.site_url)
         main = self.projects.main(one.site_url)
-        has_own_site = one.project.name in self.config.projects or origin(one.project.base_url) != origin(main.base_url)
+        has_own_site = one.project.name in self.config.projects or one.project.site != main.site
         base_path = _base_path(compiled.use.base_url or "", (one.project if has_own_site else main).base_url)
-        use = compiled.use.model_copy(update={"base_path": base_path})
+        use = compiled.use.model_copy(update={"base_path": base_path}) if base_path else compiled.use
         headers, unknown_header = one.project.headers(list(self.config.site_headers))
         skip_reason = compiled.skip_reason or placed.skip_reason
         skip_reason = names.LIVE_SKIP if said.get(names.LIVE_SKIP) == "true" else skip_reason

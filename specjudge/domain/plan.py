@@ -8,7 +8,7 @@ from pydantic import Field
 
 from specjudge.domain.check import Check, Policy
 from specjudge.domain.record import Record
-from specjudge.domain.vocabulary import Action, Expectation, Locator, lacks_element, variables_in
+from specjudge.domain.vocabulary import PLACEHOLDER, Action, Expectation, Locator, lacks_element, variables_in
 
 Phase = Literal["before", "body", "after"]  # hooks and fixtures, the test, afterEach
 GeneratedKind = Literal["uuid", "timestamp", "digits", "letters"]
@@ -131,7 +131,7 @@ def with_inputs(names: Iterable[str], variables: Mapping[str, Variable]) -> list
     found = list(dict.fromkeys(names))
     seen = set(found)
     for name in found:
-        for inner in variables_in(variables[name].formula) if name in variables else ():
+        for inner in PLACEHOLDER.findall(variables[name].formula) if name in variables else ():
             if inner not in seen:
                 seen.add(inner)
                 found.append(inner)

@@ -3,15 +3,16 @@
 import atexit
 import json
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from functools import lru_cache
 from importlib.resources import files
 from typing import Any
 
-MAX_SECONDS = 2
+MAX_SECONDS = 5
 MAX_MEGABYTES = 256
 MAX_CHARACTERS = 4_000_000
 _MAX_URL_ROUNDS = 200
+_SHORT = 20_000  # characters of a request whose answer is kept
 _lock = threading.Lock()
 _engines: list[Any] = []  # the one that is running, if any
 _was_started = threading.Event()
@@ -38,7 +39,8 @@ def ask(operation: str, **request: object) -> dict[str, Any]:
     """Call one of the operations of `engine.js`."""
     urls: dict[str, object] = {}
     for _ in range(_MAX_URL_ROUNDS):
-        answer: dict[str, Any] = json.loads(_answer(json.dumps([operation, request, urls])))
+        text = json.dumps([operation, request, urls])
+        answer: dict[str, Any] = json.loads((_remembered if len(text) < _SHORT else _answer)(text))
         if "urls" in answer:
             urls |= {key: _parsed_url(*json.loads(key)) for key in answer["urls"]}
         elif "thrown" in answer:
@@ -50,7 +52,6 @@ def ask(operation: str, **request: object) -> dict[str, Any]:
     raise EngineLimitError(f"it parses more than {_MAX_URL_ROUNDS} URLs")
 
 
-@lru_cache(maxsize=4096)
 def _answer(request: str) -> str:
     from py_mini_racer import JSEvalException
 
@@ -58,9 +59,7 @@ def _answer(request: str) -> str:
         raise EngineLimitError(f"its values are longer than {MAX_CHARACTERS:,} characters")
     with _lock:
         if not _engines:
-            # mini-racer binds itself to the caller's event loop, if there is one, and then takes no time limit.
-            with ThreadPoolExecutor(1) as thread:
-                thread.submit(_start).result()
+            _start()
         try:
             return str(_engines[0].eval(f"answer({json.dumps(request)}, {MAX_CHARACTERS})", timeout_sec=MAX_SECONDS))
         except JSEvalException:
@@ -68,17 +67,32 @@ def _answer(request: str) -> str:
             raise EngineLimitError(f"it takes more than {MAX_SECONDS} s or {MAX_MEGABYTES} MB") from None
 
 
+_remembered = lru_cache(maxsize=16_384)(_answer)
+
+
 def _start() -> None:
+    """V8 gets a thread of its own. It crashes if it is closed by another, and takes no time limit in an event loop."""
     from py_mini_racer import MiniRacer
 
+    ready, ending = Future[Any](), threading.Event()
+
+    def keep() -> None:
+        try:
+            with MiniRacer() as engine:
+                engine.set_hard_memory_limit(MAX_MEGABYTES * 2**20)
+                for name in ("matchers.js", "engine.js"):
+                    engine.eval(files(__package__).joinpath(name).read_text("utf-8"))
+                ready.set_result(engine)
+                ending.wait()
+        except Exception as error:
+            ready.set_exception(error)
+
     _was_started.set()
-    engine = MiniRacer()
-    engine.set_hard_memory_limit(MAX_MEGABYTES * 2**20)
-    engine.eval(
-        "\n".join(files(__package__).joinpath(name).read_text("utf-8") for name in ("matchers.js", "engine.js"))
-    )
-    _engines.append(engine)
-    atexit.register(engine.close)
+    keeper = threading.Thread(target=keep, name="V8", daemon=True)
+    keeper.start()
+    atexit.register(keeper.join)
+    atexit.register(ending.set)  # the last to be registered runs first
+    _engines.append(ready.result())
 
 
 def _parsed_url(text: str, base: str | None) -> dict[str, object] | None:

@@ -17,6 +17,10 @@ def first_match(pattern: Pattern, text: str) -> list[tuple[str, int] | None] | N
 
 
 def matches(pattern: Pattern, text: str) -> bool:
-    operands = [pattern.source, pattern.flags, text]
-    answer = engine.ask("apply", code="new RegExp($[0], $[1]).test($[2])", operands=operands, heap=[], answers=[])
-    return bool(answer["value"])
+    return matches_each(pattern, [text])[0]
+
+
+def matches_each(pattern: Pattern, texts: list[str]) -> list[bool]:
+    code = "$.slice(2).map(text => new RegExp($[0], $[1]).test(text))"
+    answer = engine.ask("apply", code=code, operands=[pattern.source, pattern.flags, *texts], heap=[], answers=[])
+    return list(decoded(answer["value"], answer["heap"]))

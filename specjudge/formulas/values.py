@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from specjudge.domain.matchers import MATCHERS
-from specjudge.domain.plan import Item, Variable, inputs_of
+from specjudge.domain.plan import Item, Variable, inputs_of, with_inputs
 from specjudge.domain.vocabulary import (
     PLACEHOLDER,
     Captured,
@@ -144,9 +144,10 @@ class Values:
         return name in self._variables and self._variables[name].kind == "unknown"
 
     def _ask(self, operation: str, formulas: dict[str, str], **request: object) -> dict[str, Any]:
-        needed = inputs_of(PLACEHOLDER.findall(" ".join(formulas.values())), self._variables)
+        needed = with_inputs(PLACEHOLDER.findall(" ".join(formulas.values())), self._variables)
         given = {name: self.given[name] for name in needed if name in self.given}
-        code = self._code | {name: _code(formula) for name, formula in formulas.items()}
+        code = {name: self._code[name] for name in needed if name in self._code}
+        code |= {name: _code(formula) for name, formula in formulas.items()}
         answer = engine.ask(operation, formulas=code, given=given, **request)
         if "missing" in answer:
             raise MissingValueError(answer["missing"])

@@ -76,7 +76,7 @@ def _proves_nothing(planned: Planned, remarks: list[Remark]) -> tuple[Rule, str]
         if planned.check.skip_reason == NO_PAGE and planned.plan.left_out:
             return None
         return "no-assertion", "The test asserts nothing. Add an expect for what it should show."
-    if all(clause.optional for clause in clauses):
+    if all(clause.optional or clause.when for clause in clauses):
         return "conditional-assertions", "Every assertion is in a branch, loop or callback that may not run."
     literal = {(remark.file, remark.line) for remark in remarks if remark.kind == "literal-assertion"}
     if all((clause.file, clause.line) in literal for clause in clauses):

@@ -5,16 +5,32 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from specjudge.domain.check import Check, Policy
-from specjudge.domain.plan import Clause, PlanItem, Planned, Step
+from specjudge.domain.plan import Clause, PlanItem, Planned, Step, with_inputs
 from specjudge.domain.text import first_few
-from specjudge.domain.vocabulary import PLACEHOLDER, Expectation, Locator, Pattern, lacks_element, texts
+from specjudge.domain.vocabulary import (
+    PLACEHOLDER,
+    Captured,
+    Expectation,
+    Locator,
+    Pattern,
+    lacks_element,
+    map_texts,
+    placeholder,
+    texts,
+)
 from specjudge.planning.lint import Finding, Rule
 
 _FREEDOM = {Policy.READONLY: 1, Policy.MOCK_JUDGMENT: 1, Policy.NO_CONFIRM: 2, Policy.SAFE_INTERACTION: 3}
-_STRICTER = {("toContainText", "toHaveText"), ("toBeAttached", "toBeVisible"), ("toContain", "toBe")}
+_STRICTER = {
+    ("toContainText", "toHaveText"),
+    ("toBeAttached", "toBeVisible"),
+    ("toContain", "toBe"),
+    ("toContain", "toEqual"),
+}
 
 
 def compare(before: list[Planned], after: list[Planned]) -> list[Finding]:
+    before, after = list(map(_spelled_out, before)), list(map(_spelled_out, after))
     by_id = {one.check.id: one for one in after}
     old_ids = {old.check.id for old in before}
     fresh = [one for one in after if one.check.id not in old_ids]
@@ -29,6 +45,33 @@ def compare(before: list[Planned], after: list[Planned]) -> list[Finding]:
         elif not old.check.skip_reason:
             changes.append(_at(old.check, "check-removed", "is gone"))
     return changes
+
+
+def _spelled_out(planned: Planned) -> Planned:
+    """With each formula's text in its name, so that an edit to a formula or to a condition shows where it is used."""
+    variables = planned.plan.variables
+
+    def spelled(name: str) -> str:
+        formulas = (variables[one].formula for one in with_inputs([name], variables) if one in variables)
+        return ", where ".join(PLACEHOLDER.sub(r"‹\1›", formula) for formula in formulas if formula) or name
+
+    def item_of(item: PlanItem) -> PlanItem:
+        typed = map_texts(
+            item.typed, lambda text, _: PLACEHOLDER.sub(lambda found: placeholder(spelled(found[1])), text)
+        )
+        if isinstance(typed, Expectation):
+            expected = typed.expected
+            if isinstance(expected, Captured):
+                expected = Captured(name=spelled(expected.name), plus=expected.plus)
+            typed = typed.model_copy(update={"subject": spelled(typed.subject), "expected": expected})
+        update = {} if typed is None else {"action" if isinstance(item, Step) else "expectation": typed}
+        return item.model_copy(update={**update, "when": tuple(map(spelled, item.when))})
+
+    if not any(variable.formula for variable in variables.values()):
+        return planned
+    return Planned(
+        check=planned.check, plan=planned.plan.model_copy(update={"items": tuple(map(item_of, planned.plan.items))})
+    )
 
 
 def _at(check: Check, rule: Rule, what: str, clause: Clause | None = None) -> Finding:
@@ -106,7 +149,7 @@ def _said(clause: Clause) -> str:
 
 
 def _signature(clause: Clause) -> str:
-    return _said(clause) + (" in a branch" if clause.optional else "")
+    return _said(clause) + (" in a branch" if clause.optional else "") + "".join(f" if {one}" for one in clause.when)
 
 
 def _heir(clause: Clause, candidates: list[Clause]) -> Clause | None:
@@ -122,7 +165,7 @@ def _heir(clause: Clause, candidates: list[Clause]) -> Clause | None:
 
 def _is_looser(before: Clause, after: Clause) -> bool:
     old, new = before.expectation, after.expectation
-    if after.optional and not before.optional:
+    if (after.optional and not before.optional) or len(after.when) > len(before.when):
         return True
     if not (old and new):
         return len(after.literals) < len(before.literals)

@@ -34,7 +34,7 @@ _CONTROLS = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "
 class Node:
     """A node, wrapped on first use. Each has one wrapper, so nodes can be compared and hashed by identity."""
 
-    __slots__ = ("_children", "_fields", "_raw", "_text", "file", "parent", "type")
+    __slots__ = ("_children", "_fields", "_raw", "_text", "_tokens", "file", "parent", "type")
 
     def __init__(self, raw: tree_sitter.Node, file: SourceFile, parent: Node | None) -> None:
         self._raw = raw
@@ -44,6 +44,7 @@ class Node:
         self._children: list[Node] | None = None
         self._fields: dict[str, Node | None] | None = None
         self._text: str | None = None
+        self._tokens: list[str] | None = None
 
     @property
     def children(self) -> list[Node]:
@@ -132,7 +133,9 @@ class Node:
 
     def has_token(self, token: str) -> bool:
         """Whether a keyword such as `async` or `static` stands directly in this node."""
-        return any(raw.type == token and not raw.is_named for raw in self._raw.children)
+        if self._tokens is None:
+            self._tokens = [raw.type for raw in self._raw.children if not raw.is_named]
+        return token in self._tokens
 
     def contains(self, other: Node) -> bool:
         return self.file is other.file and self.start <= other.start and other.end <= self.end

@@ -7,6 +7,7 @@ from dataclasses import replace
 from specjudge.compiler.javascript import classes, formulas, pure
 from specjudge.compiler.javascript.extents import Extent
 from specjudge.compiler.javascript.inference import (
+    blurred,
     current,
     derive,
     has_spread,
@@ -184,7 +185,7 @@ class Place:
 
 def hoist_variables(body: Node, scope: Scope) -> None:
     """A `var` belongs to its function, whichever block declares it."""
-    waiting = list(body.children) if re.search(r"\bvar\b", body.text) else []
+    waiting = list(body.children) if "var " in body.text else []
     while waiting:
         node = waiting.pop()
         patterns = [node["left"]] if node.type == "for_in_statement" and node.has_token("var") else []
@@ -404,6 +405,6 @@ def forget(walk: Walk, owner: Store) -> None:
     """Any field of it may have been assigned to, by code that is no longer running."""
     for key, old in list(owner.fields.items()):
         if not isinstance(old, Function) and key != OPEN:
-            walk.write(owner, key, derive(key.strip("\0"), *(old if isinstance(old, tuple) else [old])))
+            walk.write(owner, key, blurred(key, old))
     if isinstance(owner, Obj):
         walk.write(owner, OPEN, True)

@@ -74,6 +74,10 @@ def call_named(walk: Walk, callee: Unknown, it: Call) -> Value:
         return first
     if path == "Object.getPrototypeOf":
         return Unknown(it.node.text, path="prototype")
+    if path == "Array.from" and len(it.args) == 2 and isinstance(callback := it.args[1], Function):
+        items = _run(walk, Call(it.node, path, [first]), ABSENT) if isinstance(first, Obj) else None
+        if isinstance(items, Array) and functions.count_parameters(callback) < 3:
+            return call_method(walk, items, Call(it.node, "map", [callback]))
     if pure.is_global_function(path) or path == "Object.assign":
         return _run(walk, Call(it.node, path, it.args), ABSENT)
     return _not_worked_out(walk, callee, it) if _HARMLESS.fullmatch(path) else unread.call(walk, callee, it)
@@ -181,7 +185,7 @@ def _run(walk: Walk, it: Call, owner: Value) -> Value:
     call = f"{it.name}({arguments})"
     start, journal, restore = len(walk.drafts), len(walk.journal), walk.checkpoint()
     try:
-        if walk.prototype_edit:
+        if walk.prototype_edit or (it.name not in _MOVES and any(map(_is_unknown, operands))):
             raise NotKnownError
         try:
             return _fold(walk, it, call if owner is ABSENT else f"$[0].{call}", operands)
@@ -222,6 +226,10 @@ def _fold(walk: Walk, it: Call, code: str, operands: list[Value]) -> Value:
         return result
 
     return fold(walk, code, operands, _MOVES.get(it.name, "nothing"), callbacks, answer)
+
+
+def _is_unknown(value: Value) -> bool:
+    return type(value) is Unknown and not _is_global_function(value)
 
 
 def _is_global_function(value: Value) -> bool:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
-from specjudge.compiler.javascript.values import Capture, clock
+from specjudge.compiler.javascript.values import Capture
 from specjudge.domain.plan import Effect, Loop, Nature, Phase
 from specjudge.domain.record import Record
 from specjudge.domain.vocabulary import Action, Expectation
@@ -48,7 +48,6 @@ class Draft:
     when: tuple[str, ...] = ()
     beside_until: Draft | None = None
     only_reads: bool = False  # a gap that is of no account unless its value is used
-    born: int = field(default_factory=clock.__next__)
 
     def is_gap_for(self, later: Draft) -> bool:
         """Whether this is a gap that every run passes on its way to the later item."""

@@ -41,12 +41,13 @@ def fold(
     V8 can't call back into the walk. So it stops at a callback, which is walked, and starts again with its answer.
     """
     if any(
-        is_vague(one) and (moves != "operands" or not n or isinstance(one, Spread)) for n, one in enumerate(operands)
+        is_vague(one) and not _is_among(one, callbacks) and (moves != "operands" or not n or isinstance(one, Spread))
+        for n, one in enumerate(operands)
     ):
         raise NotKnownError
     answers: list[Value] = []
     while len(answers) <= MAX_CALLBACKS:
-        heap = _Heap(callbacks, allows_vague=moves != "nothing")
+        heap = _Heap(callbacks, None if moves == "nothing" else operands[: 1 if moves == "operands" else None])
         sent = [heap.encode(value) for value in (*operands, *answers)]
         try:
             got = engine.ask(
@@ -64,12 +65,17 @@ def fold(
     raise NotKnownError
 
 
+def _is_among(value: Value, others: Sequence[Value]) -> bool:
+    return any(value is other for other in others)
+
+
 class _Heap:
     """Objects as a numbered list, so that V8 knows which of them are one and the same. See `engine.js`."""
 
-    def __init__(self, callbacks: Sequence[Value], *, allows_vague: bool) -> None:
+    def __init__(self, callbacks: Sequence[Value], opened: Sequence[Value] | None) -> None:
+        """V8 sees into the `opened` objects only, or without them into all."""
         self._callbacks = callbacks
-        self._allows_vague = allows_vague
+        self._opened = opened
         self._numbers: dict[Value, int] = {}
         self._sent: list[dict[str, Any]] = []
         self._received: list[dict[str, Any]] = []
@@ -88,16 +94,17 @@ class _Heap:
         return self._sent
 
     def _entry(self, value: Value) -> dict[str, Any]:
-        if isinstance(value, Array) and value.items is not None:
-            return {"items": [self.encode(item) for item in value.items]}
-        if isinstance(value, Obj) and value.is_plain:
-            return {"fields": [[key, self.encode(item)] for key, item in value.fields.items()]}
-        if isinstance(value, Regex) and isinstance(value.source, str):
-            return {"regex": [value.source, value.flags]}
-        if any(value is callback for callback in self._callbacks):
+        if _is_among(value, self._callbacks):
             return {"callback": True}
-        if is_vague(value) and not self._allows_vague:
-            raise NotKnownError
+        if self._opened is None or _is_among(value, self._opened):
+            if isinstance(value, Array) and value.items is not None:
+                return {"items": [self.encode(item) for item in value.items]}
+            if isinstance(value, Obj) and value.is_plain:
+                return {"fields": [[key, self.encode(item)] for key, item in value.fields.items()]}
+            if isinstance(value, Regex) and isinstance(value.source, str):
+                return {"regex": [value.source, value.flags]}
+            if is_vague(value) or isinstance(value, Regex):
+                raise NotKnownError
         return {"opaque": "function" if isinstance(value, Function | Class) else "object"}
 
     def receive(self, entries: list[dict[str, Any]]) -> None:

@@ -48,6 +48,8 @@ Code = list[str | Computed | Generated]
 def work_out(walk: Walk, node: Node, code: str, operands: Sequence[Value], shape: Shape = "primitive") -> Value:
     """An expression that changes nothing. `code` has `$[0]` for the first operand."""
     try:
+        if Unknown in map(type, operands):
+            raise NotKnownError
         try:
             return fold(walk, code, operands)
         except NotKnownError:

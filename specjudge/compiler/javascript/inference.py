@@ -85,9 +85,9 @@ def promised(value: Value) -> Value:
     return value if isinstance(value, (Unknown, Promise)) else Promise(value)
 
 
-def origin_of(*values: Value) -> Origin:
+def origin_of(*values: Value, depth: int = 2) -> Origin:
     origin: Origin = "value"
-    for value in within(values, 2):
+    for value in within(values, depth):
         if isinstance(value, Unknown):
             if value.origin == "page":
                 return "page"
@@ -105,11 +105,21 @@ def unknown_code(label: str) -> Unknown:
 
 def derive(label: str, *inputs: Value, shares: bool = True) -> Unknown:
     """What is made from these values in a way that the rules don't follow. It may share their objects."""
-    unknowns = [value for value in inputs if isinstance(value, Unknown)]
-    derived = Unknown(label, origin_of(*inputs), explained=bool(unknowns) and all(u.explained for u in unknowns))
-    derived.has_code, derived.unknowable = holds_code(*inputs), is_unknowable(*inputs)
-    derived.shares = tuple(filter(may_be_changed, inputs)) if shares else ()
+    derived = Unknown(label)
+    if inputs := tuple([value for value in inputs if not isinstance(value, _PRIMITIVE)]):
+        unknowns = [value for value in inputs if isinstance(value, Unknown)]
+        derived.explained = bool(unknowns) and all(value.explained for value in unknowns)
+        parts = within(inputs, 2)
+        derived.origin, derived.has_code = origin_of(*parts, depth=0), holds_code(*parts, depth=0)
+        derived.unknowable = is_unknowable(*inputs)
+        derived.shares = tuple(filter(may_be_changed, inputs)) if shares else ()
     return derived
+
+
+def blurred(key: str, *contents: Value) -> Unknown:
+    """In place of what a field held."""
+    values = [item for one in contents for item in (one if isinstance(one, tuple) else [one])]
+    return derive("a list" if key == CONTENT else key, *values)
 
 
 def is_unknowable(*values: Value) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from specjudge.compiler.javascript.values import Shape
 from specjudge.specs.syntax import FUNCTIONS, WRAPPERS, Node
@@ -43,6 +44,7 @@ _SYNTAX = _VARIABLES | _ASSIGNMENTS | WRAPPERS | {
 }  # fmt: skip
 
 
+@lru_cache(maxsize=4096)
 def shape_of(name: str) -> Shape | None:
     """What a method, or a global such as `Math.max`, gives. None if it is not known to be free of effects."""
     if _GIVE_STRING.fullmatch(name):
@@ -52,6 +54,7 @@ def shape_of(name: str) -> Shape | None:
     return "any" if name in GIVE_NEW_LIST or _GIVE_ANYTHING.fullmatch(name) else None
 
 
+@lru_cache(maxsize=4096)
 def is_global_function(path: str) -> bool:
     is_global = GLOBALS.fullmatch(path.split(".")[0]) or re.fullmatch(r"parse\w+|is[NF]\w+|\w+URI\w*", path)
     return bool(is_global and shape_of(path))

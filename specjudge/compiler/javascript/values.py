@@ -277,6 +277,8 @@ def within(values: Sequence[Value], depth: int = 3) -> list[Value]:
     """The values, and the first of those in their fields and items."""
     found = list(values)
     for value in values if depth else ():
+        if type(value) is str:
+            continue
         if isinstance(value, Obj):
             found += within(list(value.fields.values())[:100], depth - 1)
         elif isinstance(value, Array):
@@ -301,6 +303,8 @@ def reachable(values: Iterable[Value]) -> list[Value]:
     waiting = list(values)
     while waiting:
         value = waiting.pop()
+        if type(value) is str:
+            continue
         if isinstance(value, tuple):
             waiting += value
         elif may_be_changed(value) and value not in found:
@@ -311,8 +315,8 @@ def reachable(values: Iterable[Value]) -> list[Value]:
     return [value for value in found if isinstance(value, (Store, Function))]
 
 
-def holds_code(*values: Value) -> bool:
-    for value in within(values, 2):
+def holds_code(*values: Value, depth: int = 2) -> bool:
+    for value in within(values, depth):
         if isinstance(value, (Function, Class, Accessor)):
             return True
         if (isinstance(value, Obj) and value.cls) or (isinstance(value, Unknown) and value.has_code):

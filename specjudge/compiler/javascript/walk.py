@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 
 from specjudge.compiler.javascript.drafts import Draft, Remark, RemarkKind, head_of
 from specjudge.compiler.javascript.extents import Doubt, Extent, Leave
-from specjudge.compiler.javascript.inference import derive, either, is_same, is_unknowable, truth
+from specjudge.compiler.javascript.inference import blurred, either, is_same, is_unknowable, truth
 from specjudge.compiler.javascript.names import Names
 from specjudge.compiler.javascript.values import (
     ABSENT,
@@ -72,6 +72,7 @@ class Walk(ABC):
         self.phase: Phase = "body"
         self.in_shared_hook = False  # beforeAll or afterAll
         self.tab: int | None = 0  # None: a branch may have switched it
+        self.switched_tab_at = 0
         self.nesting = 0
 
     # JavaScript's syntax is recursive, so its modules call each other through these. See `interpreter.py`.
@@ -155,6 +156,8 @@ class Walk(ABC):
         self.drafts.insert(start, self.drafts.pop())
 
     def step(self, action: Action, node: Node) -> Draft:
+        if action.kind == "switch_tab":
+            self.switched_tab_at = next(clock)
         return self.add(Draft("step", node, action=action))
 
     def unread_clause(self, node: Node, literals: tuple[str, ...] = (), source: str = "") -> Draft:
@@ -166,7 +169,7 @@ class Walk(ABC):
         draft.phase = self.phase
         if draft.kind == "gap":
             names.used = []
-        if any(extent.doubts for extent in self.extents):
+        if self.count_doubts():
             draft.when = tuple(map(names.of, self.guards))
             draft.optional = any(extent.optional for extent in self.extents)
             draft.repeats = any(extent.repeats for extent in self.extents)
@@ -225,34 +228,36 @@ class Walk(ABC):
         self.remarks.append(Remark(kind=kind, file=node.file.path, line=node.line))
 
     def write(self, store: Store, key: str, value: Value) -> None:
-        if (store, key) in self.volatile or (store.fields.get(OPEN) is ESCAPED and not isinstance(value, Unknown)):
+        is_escaped = store.fields.get(OPEN) is ESCAPED
+        if key == OPEN:
+            value = ESCAPED if is_escaped else value
+        elif is_escaped or (store, key) in self.volatile:
             self.escape(value)
-        elif key != OPEN or store.fields.get(OPEN) is not ESCAPED:
-            self.journal.append((store, key, store.fields.get(key, ABSENT)))
-            self.assigned.add((store, key))
-            _put(store, key, value)
-            store.version += 1
+            value = value if isinstance(value, Unknown) else blurred(key, value)
+        self.journal.append((store, key, store.fields.get(key, ABSENT)))
+        self.assigned.add((store, key))
+        _put(store, key, value)
+        store.version += 1
 
     def escape(self, *values: Value) -> None:
         """Code that the rules don't follow holds these, so nothing in them is known from now on."""
         for store in reachable(values):
             if not isinstance(store, Store) or store.is_frozen or store.fields.get(OPEN) is ESCAPED:
                 continue
-            is_list = isinstance(store, Array | Computed)
+            is_list = isinstance(store, (Array, Computed))
             for key in [CONTENT] if is_list else [key for key in store.fields if key != OPEN]:
-                old = store.fields.get(key, ())
-                if not isinstance(old, Function | Unknown):
-                    unknown = derive("a list" if is_list else key, *(old if isinstance(old, tuple) else [old]))
-                    self.write(store, key, unknown)
+                if not isinstance(old := store.fields.get(key), (Function, Unknown)):
+                    self.write(store, key, blurred(key, old))
             if not is_list:
                 self.write(store, OPEN, ESCAPED)
 
     def make_volatile(self, start: int, born: int) -> None:
         """What was written from this place in the journal on may be written at any later time."""
-        written = [(store, key) for store, key in self._history(start) if store.born < born]
-        self._merge(Doubt(start, None, born), None)
-        self.escape(*(store.fields.get(key) for store, key in written))
-        self.volatile.update(written)
+        for (store, key), earlier in self._history(start).items():
+            if store.born < born and key != OPEN:
+                self.volatile.add((store, key))
+                now = store.fields.get(key)
+                self.write(store, key, now if isinstance(now, Unknown) else blurred(key, now, *earlier))
 
     def undo(self, start: int = 0) -> None:
         self.snapshots.clear()
@@ -283,7 +288,7 @@ class Walk(ABC):
         extent = self.extents.pop()
         for doubt in reversed(extent.doubts):
             self._merge(doubt, extent.condition)
-        if extent.doubts and any(draft.switches_tab and draft.born > extent.doubts[0].born for draft in self.drafts):
+        if extent.doubts and self.switched_tab_at > extent.doubts[0].born:
             self.tab = None
 
     def doubt(self, extent: Extent, guard: Computed | None = None) -> None:
@@ -330,7 +335,7 @@ class Walk(ABC):
             self.drafts.pop()
 
     def count_doubts(self) -> int:
-        return sum(len(extent.doubts) for extent in self.extents)
+        return sum([len(extent.doubts) for extent in self.extents])
 
     def maybe(
         self, node: Node, reason: str, run: Callable[[], T], *, repeats: bool = False, loop: Loop | None = None

@@ -274,7 +274,11 @@ def _for_the_agent(names: Names, matcher: str, wanted: Value) -> tuple[str, Expe
         return matcher, names.text(wanted)
     if isinstance(wanted, Unknown) or (is_text(wanted) and expects in ("any", "text")):
         return "toContain" if matcher == "toMatch" and is_string(wanted) else matcher, names.text(wanted)
-    raise UntypedError("the harness can't compare with this kind of value")
+    raise UntypedError(
+        "the harness can't compare with this kind of value"
+        if expects != "nothing"
+        else "its subject can't be worked out from the source"
+    )
 
 
 def _is_literal(*values: Value) -> bool:

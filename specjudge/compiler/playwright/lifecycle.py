@@ -7,9 +7,7 @@ from typing import Any
 from specjudge.compiler.javascript import unread
 from specjudge.compiler.javascript.drafts import Remark, head_of, shorten
 from specjudge.compiler.javascript.extents import Extent, TooComplexError
-from specjudge.compiler.javascript.inference import (
-    derive,
-)
+from specjudge.compiler.javascript.inference import blurred
 from specjudge.compiler.javascript.modules import Modules
 from specjudge.compiler.javascript.statements import TYPES_ONLY
 from specjudge.compiler.javascript.values import (
@@ -65,10 +63,7 @@ def compile_test(
     walk.timeouts.of_test = project.test_timeout
     walk.prototype_edit = modules.of(test.sites[-1]).prototype_edit
     for store, key in changed_by_others:
-        old = store.fields.get(key)
-        walk.write(
-            store, key, True if key == OPEN else derive(key.strip("\0"), *(old if isinstance(old, tuple) else [old]))
-        )
+        walk.write(store, key, True if key == OPEN else blurred(key, store.fields.get(key)))
     walk.names.is_serial = any(suite.is_serial for suite in test.suite.outermost_first())
     walk.phase = "before"
     walk.reach(test.sites[-1], test.node, *test.sources)

@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 from specjudge.compiler.javascript.inference import either, longest_of
@@ -26,13 +26,15 @@ from specjudge.config import FILE_NAME, Config, read_text
 from specjudge.domain.errors import UsageError
 from specjudge.domain.urls import origin
 from specjudge.domain.vocabulary import Pattern
-from specjudge.formulas import FormulaError, matches
+from specjudge.formulas import FormulaError
 from specjudge.formulas.literals import UNDEFINED
+from specjudge.formulas.patterns import matches, matches_each
 from specjudge.specs.globs import covers, is_test_match
 from specjudge.specs.imports import Sources
 from specjudge.specs.playwright_config import PlaywrightConfig, find_playwright_config
 from specjudge.specs.syntax import SourceFile
 
+_origin = cache(origin)
 # Each key, and whether a test that matches it is run.
 _FILTERS = {"testMatch": True, "testIgnore": False, "grep": True, "grepInvert": False}
 
@@ -58,13 +60,17 @@ class PlaywrightProject:
     def get(self, key: str) -> Value:
         return setting(key, self.own, self.top)
 
-    @property
+    @cached_property
     def base_url(self) -> str:
         return next(
             (url for one in self.variants if isinstance(url := one.given.get("baseURL"), str) and origin(url)), ""
         )
 
-    @property
+    @cached_property
+    def site(self) -> str:
+        return origin(self.base_url)
+
+    @cached_property
     def test_dir(self) -> str:
         return use.project_path(self.folder, folder if isinstance(folder := self.get("testDir"), str) else ".")
 
@@ -123,7 +129,9 @@ class PlaywrightProject:
             return known, f"the header {unknown[0]} in {file} can't be worked out, and [headers] does not set it"
         return known, ""
 
-    def filters(self, whole_path: str, path: str, words: Sequence[str | None]) -> dict[str, bool | None]:
+    def filters(
+        self, path: str, words: Sequence[str | None], in_path: Callable[[Value], bool | None]
+    ) -> dict[str, bool | None]:
         """Whether each filter lets the test run. None where that is not known."""
 
         def in_title(pattern: Value) -> bool | None:
@@ -133,9 +141,6 @@ class PlaywrightProject:
             parts = ["", self.name, file, *tags, *words]
             found = _search(pattern, " ".join(part for part in parts if isinstance(part, str)))
             return found if found or all(isinstance(part, str) for part in parts) else None
-
-        def in_path(pattern: Value) -> bool | None:
-            return is_test_match(pattern, whole_path) if isinstance(pattern, str) else _search(pattern, whole_path)
 
         return {
             key: _lets_run(self.get(key), in_title if "grep" in key else in_path, wanted=wanted)
@@ -161,6 +166,11 @@ class PlaywrightProjects:
             for index, project in enumerate(projects):
                 project.variants = by_name.setdefault((project.name, 0 if project.name else index), [])
                 project.variants.append(project)
+        every = [project for projects in self._readings for project in projects]
+        self._greps = any(project.get(key) is not UNDEFINED for project in every for key in ("grep", "grepInvert"))
+        self._placements: dict[tuple[str, str, tuple[str | None, ...]], Placement] = {}
+        self._matched: dict[Pattern, dict[str, bool]] = {}
+        self.paths: list[str] = []  # the spec files that will be placed
         if config.project is not None:
             self._readings = [kept for one in self._readings if (kept := [p for p in one if p.name == config.project])]
             if not self._readings:
@@ -170,7 +180,7 @@ class PlaywrightProjects:
     def main(self, site: str) -> PlaywrightProject:
         """The one whose baseURL stands for the judged site."""
         projects = self._readings[0]
-        on_site = [one for one in projects if origin(one.base_url) == origin(site) != ""]
+        on_site = [one for one in projects if one.site == _origin(site) != ""]
         return next(iter(on_site or [one for one in projects if one.base_url] or projects))
 
     def summary(self) -> PlaywrightConfig:
@@ -190,8 +200,26 @@ class PlaywrightProjects:
 
     def place(self, path: str, words: Sequence[str | None], site: str) -> Placement:
         """`words` are the test's titles and tags."""
+        key = (path, site, tuple(words) if self._greps else ())
+        if key not in self._placements:
+            self._placements[key] = self._place(path, words, site)
+        return self._placements[key]
+
+    def _in_path(self, path: str, value: Value) -> bool | None:
+        if not isinstance(pattern := _pattern(value), Pattern):
+            return None if pattern is None else is_test_match(pattern, f"{self._root}/{path}")
+        if pattern not in self._matched:  # V8 is asked once for all the files
+            try:
+                found = matches_each(pattern, [f"{self._root}/{one}" for one in self.paths])
+            except FormulaError:
+                return None
+            self._matched[pattern] = dict(zip(self.paths, found, strict=True))
+        return self._matched[pattern][path]
+
+    def _place(self, path: str, words: Sequence[str | None], site: str) -> Placement:
+        in_path = partial(self._in_path, path)
         answers = [
-            [(project, project.filters(f"{self._root}/{path}", path, words)) for project in self._pool(one, path, site)]
+            [(project, project.filters(path, words, in_path)) for project in self._pool(one, path, site)]
             for one in self._readings
         ]
         running = [[project for project, filters in one if all(filters.values())] for one in answers]
@@ -207,10 +235,10 @@ class PlaywrightProjects:
 
     def _pool(self, projects: list[PlaywrightProject], path: str, site: str) -> list[PlaywrightProject]:
         """Where the config has a project for the judged site, one that runs the same files elsewhere doesn't count."""
-        main = origin(self.main(site).base_url)
-        if main == origin(site) != "":
-            projects = [one for one in projects if origin(one.base_url) == main or self._has_own_tests(one)]
-        projects = sorted(projects, key=lambda one: origin(one.base_url) not in (main, ""))
+        main = self.main(site).site
+        if main == _origin(site) != "":
+            projects = [one for one in projects if one.site == main or self._has_own_tests(one)]
+        projects = sorted(projects, key=lambda one: one.site not in (main, ""))
         return [one for one in projects if covers(one.test_dir, path)] or projects
 
     def _has_own_tests(self, project: PlaywrightProject) -> bool:
@@ -219,7 +247,7 @@ class PlaywrightProjects:
 
     def other_site(self, project: PlaywrightProject, site: str) -> str:
         """Why a test of this project can't be judged on that site."""
-        is_same = origin(project.base_url) in ("", origin(site), origin(self.main(site).base_url))
+        is_same = project.site in ("", _origin(site), self.main(site).site)
         if is_same or (project.name in self._config.projects and self._config.projects[project.name].base_url):
             return ""
         key = project.name if re.fullmatch(r"[\w-]+", project.name, re.ASCII) else json.dumps(project.name)
