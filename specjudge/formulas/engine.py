@@ -64,7 +64,7 @@ def _answer(request: str) -> str:
             return str(_engines[0].eval(f"answer({json.dumps(request)}, {MAX_CHARACTERS})", timeout_sec=MAX_SECONDS))
         except JSEvalException:
             _engines[0].eval("0")  # waits until the stopped work has ended
-            raise EngineLimitError(f"it takes more than {MAX_SECONDS} s or {MAX_MEGABYTES} MB") from None
+            return json.dumps({"limit": f"it takes more than {MAX_SECONDS} s or {MAX_MEGABYTES} MB"})
 
 
 _remembered = lru_cache(maxsize=16_384)(_answer)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from typing import Any
 
 from specjudge.domain.vocabulary import Pattern
@@ -16,6 +17,7 @@ class _Undefined:
 
 
 UNDEFINED = _Undefined()
+_UNFIT = re.compile("[⟦⟧\ud800-\udfff]")
 _SPECIAL = {"undefined": UNDEFINED, "NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf, "-0": -0.0}
 
 
@@ -27,6 +29,8 @@ def literal(value: object) -> str:
         return f"[{', '.join(map(literal, value))}]"
     if isinstance(value, dict):
         return "({" + ", ".join(f"[{literal(key)}]: {literal(item)}" for key, item in value.items()) + "})"
+    if isinstance(value, str):  # otherwise as it is, so that a secret in it can still be found and hidden
+        return _UNFIT.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
     text = "undefined" if value is UNDEFINED else json.dumps(value)
     return f"({text})" if text.startswith("-") else text
 

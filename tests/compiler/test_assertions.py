@@ -20,7 +20,7 @@ SEE = "await expect(page.locator('a')).toBeVisible();"
         ("expect(a).toHaveAttribute('inert', '')", [f'expect {A} toHaveAttribute("inert", "")']),
         ("expect.configure({ timeout: 9 })(a).toHaveCount(0)", [f"expect {A} toHaveCount(0, {{ timeout: 9 }})"]),
         ("expect(page).toHaveURL(`${baseURL}/x`)", ['expect page toHaveURL("/x")']),
-        ("expect(page).toHaveURL(new RegExp('/a/' + 3))", ["expect page toHaveURL(//a/3/)"]),
+        ("expect(page).toHaveURL(new RegExp('/a/' + 3))", [r"expect page toHaveURL(/\/a\/3/)"]),
         ("expect(a).toBeChecked({ indeterminate: true })", ["gap value", "expect []"]),
         ("expect(a).toHaveText('x', options)", ["gap value", "expect ['x']"]),
         ("expect(a).toLookLike('a cat', 2)", ["gap value", "expect ['a cat', '2']"]),
@@ -37,11 +37,11 @@ SEE = "await expect(page.locator('a')).toBeVisible();"
         ("expect(await a.isChecked()).toBeFalsy()",
          [f'capture {A} "checked" as ⟦checked⟧', "expect ⟦checked⟧ not.toBeTruthy()"]),
         ("expect(await a.allTextContents()).toEqual(['x'])",
-         [f'capture {A} "texts" as ⟦texts⟧', 'expect ⟦texts⟧ toBe(["x"])']),
+         [f'capture {A} "texts" as ⟦texts⟧', 'expect ⟦texts⟧ toEqual(["x"])']),
         ("expect(page.url()).not.toBe(`${baseURL}/x`)",
          ['capture "url" as ⟦url⟧', "gap value", 'expect ⟦url⟧ not.toBe("⟦baseURL⟧/x")']),
         ("expect((await a.innerText()).trim()).toBe('x')",
-         [f'capture {A} "inner_text" as ⟦inner text⟧', "gap value", 'expect a value toBe("x")']),
+         [f'capture {A} "inner_text" as ⟦inner text⟧', 'expect ⟦(await a.innerText()).trim()⟧ toBe("x")']),
     ],
 )  # fmt: skip
 def test_matchers(tmp_path, code, lines):
@@ -63,11 +63,11 @@ def test_a_count_is_compared_with_an_earlier_one(tmp_path):
     """
     plan = check_of(tmp_path, body).plan
     assert outline(plan)[1::2] == [
-        f"expect {A} toHaveCount(⟦before⟧ + 1)",
-        "expect ⟦after⟧ toBeGreaterThan(⟦before⟧ - 2)",
+        f"expect {A} toHaveCount(⟦before + 1⟧)",
+        "expect ⟦after⟧ toBeGreaterThan(⟦before - 2⟧)",
     ]
     assert [clause.soft for clause in plan.clauses] == [True, False]
-    assert {variable.kind for variable in plan.variables.values()} == {"captured"}
+    assert plan.variables["before + 1"].formula == "⟦before⟧ + 1"
 
 
 @pytest.mark.parametrize(
@@ -99,12 +99,12 @@ def test_a_count_is_compared_with_an_earlier_one(tmp_path):
         (f"await retry({{ run: async () => {{ {SEE} }} }});", ["gap setup", "gap value", f"?*{SEEN}"]),
         (f"const o = {{ get x() {{ {SEE[6:]} }}, set x(v) {{ {SEE[6:]} }} }}; o.x = o.x;", [SEEN, SEEN]),
         (f"class A {{ static see = async () => {{ {SEE} }} }} class B extends A {{}} await B.see();", [SEEN]),
-        (f"const l = [1]; for (const n of l) {{ l.push(n); {SEE} }}", [SEEN, "gap value", f"?*{SEEN}"]),
+        (f"const l = [1]; for (const n of l) {{ l.push(n); {SEE} }}", ["gap value", f"*{SEEN}"]),
         (f"const l = []; collect(l); for (const n of l) {{ {SEE} }}", ["gap setup", "gap value", f"?*{SEEN}"]),
         (f"await page.exposeFunction('f', async () => {{ {SEE} }});", ["gap script", "gap value", f"?*{SEEN}"]),
         ("await expect(page.reload()).rejects.toThrow();", ["gap value", "?reload", "gap value", "expect []"]),
         (f"flag && {SEE}", ["gap value", f"?{SEEN}"]),
-        (f"outer: for (const _ of [1]) {{ if (flag) continue outer; {SEE} }}", ["gap value", "?gap value", f"?{SEEN}"]),
+        (f"outer: for (const _ of [1]) {{ if (flag) continue outer; {SEE} }}", ["gap value", f"?{SEEN}"]),
         ("if (flag) throw new Error('no');", ["gap value", "expect []"]),
         ("page.on('pageerror', e => { throw e; });", ["gap value", "?*expect []"]),
         ("page.on('dialog', d => { expect(d.message()).toBe('Sure?'); d.accept(); });",

@@ -178,7 +178,8 @@ def test_what_another_test_may_have_set_is_unknown(tmp_path, shared, change, val
         ("storageState: { cookies: [{ name: 'a' }], origins: [] }", Use(), ["gap setup"]),
         ("storageState: process.env.STATE", Use(), ["gap setup"]),
         ("javaScriptEnabled: false", Use(), ["gap script"]),
-        ("...devices['iPhone 13']", Use(), ["gap setup"]),
+        ("hasTouch: true, actionTimeout: 0", Use(action_timeout=0, context={"has_touch": True}), []),
+        ("...unread", Use(), ["gap setup"]),
     ],
 )
 def test_use(tmp_path, options, use, lines):
@@ -189,7 +190,7 @@ def test_use(tmp_path, options, use, lines):
 def test_use_stands_over_the_playwright_config(tmp_path):
     config = "export default { use: { locale: 'de', baseURL: 'https://a.dev', storageState: 's.json' } };"
     planned = check_of(tmp_path, "", "test.use({ locale: 'ko' });", {"playwright.config.ts": config})
-    assert planned.check.use == Use(locale="ko", base_url="https://a.dev")
+    assert planned.check.use == Use(locale="ko", base_url="https://a.dev", project_storage_state="s.json")
 
 
 def test_commonjs_namespaces_and_import_cycles(tmp_path):

@@ -102,7 +102,7 @@ def test_a_popup_is_a_tab_and_each_step_goes_to_its_own(tmp_path):
         await expect(page).toHaveTitle('Home');
     """
     assert outline(check_of(tmp_path, body).plan) == [
-        f"click {A}", "switch tab -1", 'expect page toHaveTitle("Help")',
+        'watch "popup" as ⟦popup 1⟧', f"click {A}", "switch tab -1 as ⟦popup 1⟧", 'expect page toHaveTitle("Help")',
         "switch tab 0", 'expect page toHaveTitle("Home")',
     ]  # fmt: skip
 
@@ -123,7 +123,7 @@ def test_a_second_users_page_is_never_measured_on_the_first(tmp_path):
     [
         ("Date.now()", "timestamp", None),
         ("randomUUID()", "uuid", None),
-        ("crypto.randomUUID().slice(0, 8)", "uuid", 8),
+        ("crypto.randomUUID()", "uuid", None),
         ("Math.random().toString(36).slice(2, 8)", "letters", 6),
         ("Math.floor(Math.random() * 10000)", "digits", 4),
         ("nanoid(10)", "letters", 10),
@@ -147,8 +147,8 @@ def test_generated_values(tmp_path, code, kind, length):
 def test_two_cuts_of_one_random_value_are_not_generated_apart(tmp_path):
     body = "const id = crypto.randomUUID(); await page.fill('a', id); await page.fill('b', id.slice(0, 8));"
     plan = check_of(tmp_path, body).plan
-    assert [variable.kind for variable in plan.variables.values()] == ["uuid", "unknown"]
-    assert plan.gaps
+    assert [variable.kind for variable in plan.variables.values()] == ["uuid", "formula"]
+    assert not plan.gaps
 
 
 def test_a_value_that_tests_share_is_unknown_to_one_that_only_looks_for_it(tmp_path):
@@ -201,7 +201,7 @@ def test_one_unknown_value_has_one_placeholder(tmp_path):
         ("await page.route(url => url.port === '1', r => r.abort())", True, []),
         ("await page.route(/localhost:8000/, r => r.abort())", True, []),
         ("await page.route('**/a', r => r.abort()); await page.route('**/*', r => r.continue())", True, ['abort "**/a"']),
-        ("if (flag) await page.route('**/api', r => r.abort())", True, ["gap value"]),
+        ("if (flag) await page.route('**/api', r => r.abort())", True, []),
         ("await page.route('**/api', route => route.continue())", False, []),
         ("const urls = []; await page.route('**/a', async r => { urls.push(r.request().url()); await r.fallback(); })", False, []),
         ("await page.route('https://ads.example/*', r => flag ? r.abort() : r.continue())", False, []),

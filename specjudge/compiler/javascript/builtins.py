@@ -26,6 +26,7 @@ from specjudge.compiler.javascript.values import (
     Unknown,
     Value,
     clock,
+    holds_code,
 )
 from specjudge.compiler.javascript.walk import Walk
 from specjudge.domain.vocabulary import Action
@@ -312,5 +313,8 @@ def _not_worked_out(walk: Walk, owner: Value, it: Call) -> Value:
         unread.was_for_its_effect(result)
     named = it.arg(0) if it.name in _ITERATORS else None
     if isinstance(named, Unknown) and not (_is_global_function(named) or _HARMLESS.fullmatch(named.path)):
-        return unread.call(walk, named, Call(it.node, named.label, [*data]))
+        result = unread.call(walk, named, Call(it.node, named.label, [] if isinstance(owner, Array) else [owner]))
+        unread.hand_over(walk, [*data], it.node)
+        result.has_code |= holds_code(*data)
+        return result
     return derive(it.node.text, *data, *results, shares=pure.shape_of(it.name) in (None, "any"))

@@ -18,6 +18,7 @@ from specjudge.compiler.javascript.values import (
     Obj,
     Regex,
     Scope,
+    Store,
     Unknown,
     Value,
 )
@@ -53,12 +54,12 @@ def _number(walk: Walk, node: Node, scope: Scope) -> Value:
 
 
 def _template(walk: Walk, node: Node, scope: Scope) -> Value:
-    text: Value = ""
-    for part in template_parts(node):  # each is made a string before the next can change it
-        text = formulas.concatenate(
-            walk, [text, unescape(part) if isinstance(part, str) else walk.evaluate(part, scope)], node
-        )
-    return text
+    parts = []
+    for part in template_parts(node):
+        value = unescape(part) if isinstance(part, str) else walk.evaluate(part, scope)
+        # An object is made a string before a later part can change it.
+        parts.append(formulas.concatenate(walk, [value], node) if isinstance(value, Store) else value)
+    return formulas.concatenate(walk, parts, node)
 
 
 def _regex(walk: Walk, node: Node, scope: Scope) -> Value:

@@ -48,6 +48,7 @@ def fold(
     answers: list[Value] = []
     while len(answers) <= MAX_CALLBACKS:
         heap = _Heap(callbacks, None if moves == "nothing" else operands[: 1 if moves == "operands" else None])
+        walk.questions += 1
         sent = [heap.encode(value) for value in (*operands, *answers)]
         try:
             got = engine.ask(

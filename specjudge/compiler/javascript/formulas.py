@@ -184,7 +184,7 @@ def concatenate(walk: Walk, values: Sequence[Value], node: Node) -> Value:
     """The values as one string, in which those that aren't known stay apart."""
     parts: list[Value] = []
     for value in values:
-        is_ready = is_string(value) or isinstance(value, Unknown | Generated)
+        is_ready = isinstance(value, (str, Unknown, Generated)) or is_string(value)
         if not is_ready and not (isinstance(value, Capture) and not value.is_object):
             value = work_out(walk, node, "String($[0])", [value], "string")
         for part in value.parts if isinstance(value, Template) else [value]:

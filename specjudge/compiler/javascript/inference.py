@@ -87,7 +87,7 @@ def promised(value: Value) -> Value:
 
 def origin_of(*values: Value, depth: int = 2) -> Origin:
     origin: Origin = "value"
-    for value in within(values, depth):
+    for value in within(values, depth) if depth else values:
         if isinstance(value, Unknown):
             if value.origin == "page":
                 return "page"
@@ -109,9 +109,10 @@ def derive(label: str, *inputs: Value, shares: bool = True) -> Unknown:
     if inputs := tuple([value for value in inputs if not isinstance(value, _PRIMITIVE)]):
         unknowns = [value for value in inputs if isinstance(value, Unknown)]
         derived.explained = bool(unknowns) and all(value.explained for value in unknowns)
-        parts = within(inputs, 2)
+        has_parts = len(unknowns) < len(inputs)
+        parts = within(inputs, 2) if has_parts else inputs
         derived.origin, derived.has_code = origin_of(*parts, depth=0), holds_code(*parts, depth=0)
-        derived.unknowable = is_unknowable(*inputs)
+        derived.unknowable = is_unknowable(*inputs) if has_parts else any(one.unknowable for one in unknowns)
         derived.shares = tuple(filter(may_be_changed, inputs)) if shares else ()
     return derived
 

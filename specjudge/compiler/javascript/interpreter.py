@@ -8,6 +8,7 @@ from specjudge.specs.syntax import Node
 
 MAX_NESTING = 150
 MAX_EFFORT = 300_000
+MAX_QUESTIONS = 10_000  # to V8
 
 
 class Interpreter(Walk):
@@ -20,6 +21,8 @@ class Interpreter(Walk):
             raise TooComplexError(node, f"the code is nested more than {MAX_NESTING} levels deep")
         if self._effort > MAX_EFFORT:
             raise TooComplexError(node, f"the code unfolds to more than {MAX_EFFORT:,} expressions")
+        if self.questions > MAX_QUESTIONS:
+            raise TooComplexError(node, f"the code unfolds to more than {MAX_QUESTIONS:,} computations")
         value = expressions.EVALUATORS.get(node.type, expressions.unfamiliar)(self, node, scope)
         self.nesting -= 1
         return value

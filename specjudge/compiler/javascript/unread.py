@@ -55,13 +55,29 @@ def call(walk: Walk, callee: Value, it: Call) -> Unknown:
             was_for_its_effect(result)
     result.has_code |= isinstance(callee, Array) and holds_code(callee)
     literals = literals_in(it.args) if asserts else ()
-    hand_over(walk, [callee, *it.args], it.node, runs_code=may_be_own)
+    given = it.args if result.callbacks else _held_elsewhere(it.node.get("arguments"), it.args)
+    hand_over(walk, [callee, *given], it.node, runs_code=may_be_own)
     for value in it.args:
         if isinstance(value, HostValue):
             value.handed_over()
     if asserts:
         walk.unread_clause(it.node, literals)
     return result
+
+
+def _held_elsewhere(written: Node | None, values: list[Value]) -> list[Value]:
+    """The values, with each object that is written right there replaced by its fields: nothing else has it."""
+    nodes = written.children if written else []
+    if len(nodes) != len(values) or any(node.type == "spread_element" for node in nodes):
+        return values
+    found = []
+    for node, value in zip(nodes, values, strict=True):
+        inner = node["value"] if node.type == "pair" else node
+        if inner.type == "object" and isinstance(value, Obj) and not value.version:
+            found += _held_elsewhere(inner, list(value.fields.values()))
+        elif type(value) is not str:
+            found.append(value)
+    return found
 
 
 def hand_over(walk: Walk, values: list[Value], site: Node, *, runs_code: bool = False) -> None:

@@ -277,7 +277,7 @@ def within(values: Sequence[Value], depth: int = 3) -> list[Value]:
     """The values, and the first of those in their fields and items."""
     found = list(values)
     for value in values if depth else ():
-        if type(value) is str:
+        if type(value) is str or type(value) is Unknown:
             continue
         if isinstance(value, Obj):
             found += within(list(value.fields.values())[:100], depth - 1)
@@ -316,7 +316,7 @@ def reachable(values: Iterable[Value]) -> list[Value]:
 
 
 def holds_code(*values: Value, depth: int = 2) -> bool:
-    for value in within(values, depth):
+    for value in within(values, depth) if depth else values:
         if isinstance(value, (Function, Class, Accessor)):
             return True
         if (isinstance(value, Obj) and value.cls) or (isinstance(value, Unknown) and value.has_code):

@@ -74,6 +74,7 @@ class Walk(ABC):
         self.tab: int | None = 0  # None: a branch may have switched it
         self.switched_tab_at = 0
         self.nesting = 0
+        self.questions = 0  # put to V8
 
     # JavaScript's syntax is recursive, so its modules call each other through these. See `interpreter.py`.
 
@@ -305,6 +306,8 @@ class Walk(ABC):
 
     def _merge(self, doubt: Doubt, condition: Value) -> None:
         """After code that may not have run, a field holds what that wrote or what it held before."""
+        if len(self.journal) == doubt.start:
+            return
         for (store, key), earlier in self._history(doubt.start).items():
             if store.born > doubt.born or key == OPEN:
                 continue

@@ -95,7 +95,10 @@ class Fixtures:
     @property
     def use(self) -> Use:
         fields = {name: value for name, value in self._use.items() if name in Use.model_fields}
-        return Use(**fields, context={name: value for name, value in self._use.items() if name not in fields})
+        return Use(
+            **fields,
+            context={name: value for name, value in self._use.items() if name not in fields and value is not None},
+        )
 
     @property
     def has_browser(self) -> bool:
@@ -106,21 +109,19 @@ class Fixtures:
         automatic = [name for name, fixture in self._defined.items() if fixture.auto]
         for name in (*automatic, *(name for user in users for name in wanted_by(user))):
             self._need(name, self._defined.get(name), ())
-        for name, value in self._project.options.items():
-            if name not in self._defined and name != "extraHTTPHeaders":
-                self._take_from_project(name, value)
+        for name, update in self._project.carried.items():
+            if name not in self._defined and update != {}:
+                self._take_from_project(name, update)
         self._set_up(list(self._order), run)
 
-    def _take_from_project(self, name: str, value: Value) -> None:
-        update = use.carried(name, value, self._project.folder) if name in USE_OPTIONS else None if name == OPEN else {}
+    def _take_from_project(self, name: str, update: dict[str, Any] | None) -> None:
         if name == "storageState":
-            if update is None and isinstance(value, Obj):
+            if update is None and isinstance(value := self._project.options[name], Obj):
                 self.inline_storage_state = as_data(value)
             elif update is None and not self._config.storage_state:
                 self._not_carried(name, self._test.node, "use.storageState in the Playwright config")
             self._use["project_storage_state"] = (update or {}).get("storage_state")
         elif update is None:
-            name = "use" if name == OPEN else name
             self._not_carried(name, self._test.node, f"{name} in the Playwright config")
         else:
             self._carry(update)
@@ -128,8 +129,9 @@ class Fixtures:
     def _carry(self, update: dict[str, Any]) -> None:
         self._use |= update
         self._walk.timeouts.config_sets_navigation = bool(self._use.get("navigation_timeout"))
-        path = urlsplit(self._use.get("base_url") or "").path
-        self._walk.names.base_path = "" if path == "/" else path
+        if "base_url" in update:
+            path = urlsplit(update["base_url"] or "").path
+            self._walk.names.base_path = "" if path == "/" else path
 
     def _not_carried(self, name: str, node: Node, source: str = "") -> None:
         if not self.has_browser:

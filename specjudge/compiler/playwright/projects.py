@@ -111,6 +111,17 @@ class PlaywrightProject:
         return options
 
     @cached_property
+    def carried(self) -> dict[str, dict[str, Any] | None]:
+        """What each of Playwright's own options sets in `Use`. None for a gap."""
+        known = {
+            name: use.carried(name, value, self.folder)
+            for name, value in self.options.items()
+            if name in use.USE_OPTIONS
+        }
+        known.pop("extraHTTPHeaders", None)  # see `headers`
+        return known | ({"use": None} if OPEN in self.options else {})
+
+    @cached_property
     def info(self) -> Obj:
         """`test.info().project`"""
         options = self.options | {"baseURL": BASE_URL}
@@ -185,9 +196,7 @@ class PlaywrightProjects:
 
     def summary(self) -> PlaywrightConfig:
         main = self.main(self._config.base_url or "")
-        fields: dict[str, Any] = {}
-        for name in use.USE_OPTIONS.keys() & main.options:
-            fields |= use.carried(name, main.options[name], main.folder) or {}
+        fields = {name: value for update in main.carried.values() for name, value in (update or {}).items()}
         patterns = [_pattern(one) for one in _listed(main.get("testMatch"))]
         folder = setting("testDir", main.top, main.own)
         return PlaywrightConfig(

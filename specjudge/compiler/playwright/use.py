@@ -88,9 +88,10 @@ def carried(name: str, value: Value, folder: str) -> dict[str, Any] | None:
         return {"viewport": (int(data["width"]), int(data["height"]))}
     if name in _TEXT_FIELDS and isinstance(data, str):
         return {_TEXT_FIELDS[name]: data or None}
-    if data is UNDEFINED or (data == default and type(data) is type(default)):
-        return {}
-    return {snake_case(name): data} if isinstance(data, _CONTEXT_TYPES.get(name, ())) else None
+    is_default = data is UNDEFINED or (data == default and type(data) is type(default))
+    if name in _CONTEXT_TYPES and (is_default or isinstance(data, _CONTEXT_TYPES[name])):
+        return {snake_case(name): None if is_default else data}
+    return {} if is_default else None
 
 
 def _storage_state(data: Any, folder: str) -> dict[str, Any] | None:
