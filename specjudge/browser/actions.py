@@ -27,7 +27,10 @@ class Undeclared(Unsupported):
 
 async def perform(session: Session, action: Action) -> Any:
     """Gives the value that a `capture` read."""
-    options, values = native(action.options), native(action.values)
+    options, values = (
+        native({name: value for name, value in action.options.items() if name != "extract"}),
+        list[Any](action.values),
+    )
     page, seconds = session.page, session.settings.seconds(options, session.settings.action_seconds)
     match action.kind:
         case "goto" | "reload" | "back" | "forward":

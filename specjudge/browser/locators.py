@@ -2,6 +2,10 @@
 
 import ast
 import re
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from playwright.async_api import Locator as Live
@@ -20,24 +24,24 @@ _FLAGS = {"i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL}
 _NEEDS_UNICODE_FLAG = re.compile(r"\\[pPq]\{|\\u\{|\[\[|&&|--|[\U00010000-\U0010ffff]")
 
 
-class JavaScriptPattern:
-    """Stands in for a `re.Pattern`, which can't hold JavaScript's syntax. Playwright sends only source and flags."""
+def _for_playwright(pattern: Pattern) -> re.Pattern[str]:
+    """Playwright takes only a Python pattern, though it runs the source as JavaScript. Python never matches with it."""
+    source = re.sub(r"\\.|\[\^\]|\[(?:\\.|[^\]])*\]|\(\?<\w+>", _in_both_languages, pattern.source)
+    needs_flag = "y" in pattern.flags or ({"u", "v"} & set(pattern.flags) and _NEEDS_UNICODE_FLAG.search(source))
+    with suppress(re.error), warnings.catch_warnings(action="ignore"):
+        if not needs_flag:
+            return re.compile(source, sum(_FLAGS.get(flag, 0) for flag in set(pattern.flags)))
+    raise Unsupported(f"Playwright for Python can't pass on the regular expression {pattern}. Write a simpler one.")
 
-    def __init__(self, pattern: Pattern) -> None:
-        if "y" in pattern.flags or ({"u", "v"} & set(pattern.flags) and _NEEDS_UNICODE_FLAG.search(pattern.source)):
-            raise Unsupported(f"Playwright for Python can't pass on the flags of {pattern}.")
-        self._own, self.pattern = pattern, pattern.source
-        self.flags = sum(_FLAGS.get(flag, 0) for flag in set(pattern.flags))
 
-    @property  # type: ignore[misc]
-    def __class__(self) -> Any:
-        return re.Pattern
+def _in_both_languages(part: re.Match[str]) -> str:
+    return r"[\s\S]" if part[0] == "[^]" else "(" if part[0].startswith("(") else part[0]
 
-    def __repr__(self) -> str:
-        return str(self._own)
 
-    def search(self, text: str) -> bool:
-        return matches(self._own, text)
+@cache
+def url_test(pattern: Pattern) -> Callable[[Any], bool]:
+    """For a URL, a request or a response, which Playwright would match with Python's meaning."""
+    return lambda thing: matches(pattern, getattr(thing, "url", thing))
 
 
 def native(value: Any) -> Any:
@@ -46,7 +50,7 @@ def native(value: Any) -> Any:
         return {name: native(item) for name, item in value.items()}
     if isinstance(value, tuple | list):
         return [native(item) for item in value]
-    return JavaScriptPattern(value) if isinstance(value, Pattern) else value
+    return _for_playwright(value) if isinstance(value, Pattern) else value
 
 
 def resolve(page: Page, locator: Locator) -> Live:

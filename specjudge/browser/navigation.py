@@ -2,13 +2,14 @@
 
 import asyncio
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 import ada_url
 
 from specjudge.browser.errors import Missed, Unreachable, Unsupported
-from specjudge.browser.locators import native
+from specjudge.browser.locators import url_test
 from specjudge.browser.request_policy import allow_origin
 from specjudge.browser.session import GRACE_SECONDS, Session
 from specjudge.domain.urls import origin, rebase
@@ -18,6 +19,11 @@ from specjudge.domain.vocabulary import Action, Pattern
 def site_url(session: Session, url: str) -> str:
     settings = session.settings
     return rebase(url, settings.base_url, settings.use.base_url, session.request_policy.origins)
+
+
+def url_matcher(session: Session, pattern: object) -> Any:
+    """A glob or a Pattern, as Playwright takes it."""
+    return url_test(pattern) if isinstance(pattern, Pattern) else site_url(session, str(pattern))
 
 
 def whole_url(session: Session, url: str) -> str:
@@ -74,8 +80,8 @@ async def wait_for_load(session: Session, state: Any, options: dict[str, Any]) -
 
 async def wait_for_url(session: Session, action: Action, *, at_once: bool = False) -> None:
     options: dict[str, Any] = {"timeout": 100, "wait_until": "commit"} if at_once else action.options
-    pattern, seconds = native(action.values[0]), session.settings.seconds(options, session.settings.navigation_seconds)
-    pattern = site_url(session, pattern) if isinstance(pattern, str) else pattern
+    pattern = url_matcher(session, action.values[0])
+    seconds = session.settings.seconds(options, session.settings.navigation_seconds)
     try:
         waiting = session.page.wait_for_url(pattern, wait_until=options.get("wait_until"), timeout=seconds * 1000)
         await session.attempt(waiting, seconds + GRACE_SECONDS)
@@ -83,19 +89,18 @@ async def wait_for_url(session: Session, action: Action, *, at_once: bool = Fals
         raise Missed(f"after {seconds:g} s it was at {session.page.url}") from None
 
 
-async def watch(session: Session, name: str, values: list[Any], options: dict[str, Any]) -> None:
+async def watch(session: Session, name: str, values: Sequence[Any], options: dict[str, Any]) -> None:
     """Start listening. With conditions, the URL is a regular expression; Playwright itself matches a glob."""
-    event, pattern = values[0], values[1] if len(values) > 1 else None
-    pattern = site_url(session, pattern) if isinstance(pattern, str) else pattern
+    event, pattern = values[0], values[1] if len(values) > 1 else Pattern(source="")
+    source = pattern if isinstance(pattern, Pattern) else Pattern(source=pattern)
     conditions = {name: value for name, value in options.items() if name != "timeout"}
 
     def fits(thing: Any) -> bool:
         request = thing.request if event == "response" else thing
         facts = {"method": request.method, "status": getattr(thing, "status", None), "ok": getattr(thing, "ok", None)}
-        own = native(Pattern(source=pattern or "")) if not pattern or isinstance(pattern, str) else pattern
-        return conditions.items() <= facts.items() and own.search(thing.url)
+        return conditions.items() <= facts.items() and url_test(source)(thing)
 
-    arguments = [fits if conditions else pattern] if event in ("request", "response") else []
+    arguments = [fits if conditions else url_matcher(session, pattern)] if event in ("request", "response") else []
     seconds = session.settings.seconds(options, session.settings.navigation_seconds)
     # A check that waits for a model must not have that time counted, so only `await_watched` limits its wait.
     timeout = 0 if session.settings.holdable else seconds * 1000

@@ -5,7 +5,7 @@ from typing import Any
 
 from playwright.async_api import Error, Route
 
-from specjudge.browser.navigation import site_url
+from specjudge.browser.navigation import url_matcher
 from specjudge.browser.session import Session
 from specjudge.domain.urls import origin
 
@@ -34,8 +34,7 @@ async def unroute(session: Session, patterns: list[Any], options: dict[str, Any]
 def _on_this_site(session: Session, pattern: Any) -> list[Any]:
     """The API that a spec finds on localhost may be on any of the site's origins."""
     origins = session.request_policy.origins
-    if not isinstance(pattern, str):
-        return [pattern]
-    moved = site_url(session, pattern)
+    if not isinstance(moved := url_matcher(session, pattern), str):
+        return [moved]
     is_own = origin(moved) in origins or moved.startswith("/")
     return [one + moved.removeprefix(origin(moved)) for one in sorted(origins)] if is_own else [pattern]

@@ -160,12 +160,15 @@ class Variables:
             with suppress(Missed, Unsupported):
                 expectation = self.resolve(expectation)
             return expectation.is_absence
-        return expectation.is_absence or any(map(self.is_nothing, self.inputs(placeholder(expectation.subject))))
+        if not expectation.subject:
+            return expectation.is_absence
+        # That a control is not enabled is no absence: the control is there, and says so.
+        states = {one.name for one in self._plan.actions if one.kind == "capture" and one.values == ("enabled",)}
+        inputs = [name for name in self.inputs(placeholder(expectation.subject)) if name not in states]
+        return bool(inputs) and (expectation.is_absence or any(map(self.is_nothing, inputs)))
 
     def is_nothing(self, name: str) -> bool:
-        """That a control is not enabled is no such reading: the control is there, and says so."""
-        is_state = any(one.name == name and one.values == ("enabled",) for one in self._plan.actions)
-        return name in self.values and self.values[name] in _NOTHING and not is_state
+        return name in self.values and self.values[name] in _NOTHING
 
     def chosen_for(self, expectation: Expectation) -> list[str]:
         """The agent's values in an expectation, or in the steps that captured what it rests on."""

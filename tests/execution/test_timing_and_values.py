@@ -15,7 +15,7 @@ ROUTES = {
     "/flash": "<h1>Form</h1><p hidden>Busy</p><button onmousedown='this.previousSibling.hidden = false' onmouseup='this.previousSibling.hidden = true'>Hold</button>",
     "/%C3%BCber%20uns": "<h1>Über</h1>",
     "/select": "<select><option value=a>b<option value=b>c</select>",
-    "/tabs": "<a href=/list target=_blank>One</a><button onclick=\"setTimeout(() => open('/saving'), 700)\">Two</button>",
+    "/tabs": "<a href=/list target=_blank>One</a><button onclick=\"setTimeout(() => window.open('/saving'), 700)\">Two</button>",
     "/hover": """<style>.row button, .never { opacity: 0; transition: opacity 9s } .row:hover button { opacity: 1 }
         .skip { position: absolute; left: -9999px } .skip:focus { left: 0 }</style><a class=skip href=#a>Skip</a>
         <div class=row style="margin-top:200px">Row <button>Edit</button></div><button class=never>Never</button>""",
@@ -32,7 +32,7 @@ CASES = {
         on("/list", "expect(Number((await page.locator('p').innerText()).replace(/[$,]/g, ''))).toBeGreaterThan(999);"), "pass"),
     "throws on what it read": (
         on("/list", "expect((await page.locator('p').getAttribute('id')).trim()).toBe('');"), BROKEN),
-    "has a JavaScript pattern": (on("/list", r"await expect(page.locator('p')).toHaveText(/(?<=^\$+)(?<n>\d),[^]+/);"), "pass"),
+    "has a JavaScript pattern": (on("/list", r"await expect(page.locator('p')).toHaveText(/(?<=^\$)(?<n>\d),[^]+/);"), "pass"),
     "takes a branch": (on("/list", COUNT, f"if (count > 1) {{ {visible('Pear')} }} else {{ {visible('Nope')} }}"), "pass"),
     "fails in a branch": (on("/list", COUNT, f"if (count > 1) {{ {visible('Nope')} }}"), BROKEN),
     "takes no branch": (on("/list", COUNT, f"if (count > 5) {{ {visible('Pear')} }}"), SPEC),

@@ -34,7 +34,7 @@ CASES = {
     "misses-before-its-try": ("", f"{ADD} {visible('Nope')} try {{ {ADD} }} finally {{ {press('Remove')} }}", BROKEN, ["POST"]),
     "has-a-gap-later": ("", f"{ADD}\nawait kit.open(page);\n{REMOVE}", UNSURE, []),
     "cleans-up-by-api": ("", f"{ADD}\nawait request.delete('/api/notes');", SPEC, []),
-    "may-be-skipped": ("test.skip(kit.isShared);", ADD, SPEC, []),
+    "may-be-skipped": ("test.skip(kit.isShared);", ADD, UNSURE, []),
 }  # fmt: skip
 
 

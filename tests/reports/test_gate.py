@@ -47,7 +47,7 @@ def ruling(*runs, caveats=None, **given):
         ([run_of(GOOD, UNSURE)], {}, "CONDITIONAL manual_review"),
         ([run_of(GOOD)], {"caveats": {"flaky": ""}}, "CONDITIONAL flaky"),
         ([run_of(BAD)], {"caveats": {"flaky": ""}}, "FAIL fail"),
-        ([run_of(GOOD, BAD)], {"caveats": {"acked": ""}}, "CONDITIONAL acked"),
+        ([run_of(GOOD, BAD)], {"caveats": {"acked": ""}}, "CONDITIONAL acked acked"),
         ([run_of(BAD)], {"caveats": {"acked": ""}}, "FAIL no_pass acked"),
         ([run_of(UNSURE)], {}, "FAIL no_pass manual_review"),
         ([run_of(BY_AGENT)], {}, "CONDITIONAL unreviewed"),

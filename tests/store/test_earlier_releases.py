@@ -9,7 +9,7 @@ import pytest
 from specjudge.domain.recording import Recording
 from specjudge.domain.verdict import Run
 from specjudge.runner.plan_files import StoredPlan
-from specjudge.store.files import load
+from specjudge.store.files import dump, load
 from tests.support.project import Project
 
 
@@ -35,7 +35,7 @@ def test_every_field_is_read(project, files, record):
     paths = list((project.root / ".specjudge").glob(files))
     assert paths
     for path in paths:
-        assert holds_all_of(load(record, path).model_dump(mode="json", by_alias=True), json.loads(path.read_text()))
+        assert holds_all_of(json.loads(dump(load(record, path))), json.loads(path.read_text())), path
 
 
 def test_the_commands_read_it(project):
