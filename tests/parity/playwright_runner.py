@@ -5,25 +5,38 @@ Install it first: `npm install --no-package-lock --prefix tests/parity`.
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, NamedTuple
 
-Outcome = Literal["pass", "fail", "skip"]
+from playwright.sync_api import sync_playwright
+
+from specjudge.browser.chromium import ARGUMENTS
+from specjudge.browser.install import find_browser
 
 NODE_MODULES = Path(__file__).resolve().parent / "node_modules"
 PLAYWRIGHT_CLI = NODE_MODULES / "@playwright" / "test" / "cli.js"
-OUTCOMES: dict[str, Outcome] = {"expected": "pass", "unexpected": "fail", "skipped": "skip"}
-INHERITED_VARIABLES = ("PATH", "HOME", "TMPDIR", "LANG", "PLAYWRIGHT_BROWSERS_PATH", "SPECJUDGE_BROWSER")
+OUTCOMES = {"passed": "pass", "failed": "fail", "timedOut": "fail", "skipped": "skip"}
+INHERITED_VARIABLES = ("PATH", "HOME", "TMPDIR", "LANG")
+# The project's own config, in the browser that specjudge uses.
+CONFIG = """import config from './playwright.config';
+export default { ...config, use: { ...config.use, launchOptions: LAUNCH } };
+"""
+
+
+class Result(NamedTuple):
+    outcome: str
+    detail: str
 
 
 def run_playwright(
-    project_dir: Path, base_url: str, workers: int = 1, trace: str = "off", files: Sequence[str] = ()
-) -> dict[tuple[str, str], Outcome]:
-    """Run a copy of the project, or only its `files`, and give each test's outcome by file name and title.
+    project_dir: Path, base_url: str, workers: int = 1, files: Sequence[str] = ()
+) -> dict[tuple[str, str], Result]:
+    """Run a copy of the project, or only its `files`, and give each test's result by file name and title.
 
     The project must already hold the storage state that its config names.
     """
@@ -33,7 +46,8 @@ def run_playwright(
         copy, report_file = Path(scratch, "project"), Path(scratch, "report.json")
         shutil.copytree(project_dir, copy, ignore=shutil.ignore_patterns("node_modules", ".specjudge"))
         (copy / "node_modules").symlink_to(NODE_MODULES)
-        options = [f"--workers={workers}", f"--trace={trace}", "--retries=0", "--reporter=json"]
+        (copy / "oracle.config.ts").write_text(CONFIG.replace("LAUNCH", json.dumps(_launch_options())))
+        options = ["--config=oracle.config.ts", f"--workers={workers}", "--fully-parallel", "--reporter=json"]
         process = subprocess.run(
             ["node", str(PLAYWRIGHT_CLI), "test", *options, *files],
             cwd=copy,
@@ -47,24 +61,30 @@ def run_playwright(
         report = json.loads(report_file.read_text(encoding="utf-8"))
     if report["errors"]:
         raise RuntimeError(f"Playwright could not run the specs:\n{report['errors'][0]['message']}")
-    return _outcomes(report)
+    return _results(report)
+
+
+def _launch_options() -> dict[str, Any]:
+    with sync_playwright() as playwright:
+        return {"executablePath": find_browser(playwright.chromium), "args": ARGUMENTS}
 
 
 def _environment(base_url: str, report_file: Path) -> dict[str, str]:
     environment = {name: os.environ[name] for name in INHERITED_VARIABLES if name in os.environ}
-    if chromium := shutil.which("chromium"):
-        environment.setdefault("SPECJUDGE_BROWSER", chromium)
     return {**environment, "BASE_URL": base_url, "PLAYWRIGHT_JSON_OUTPUT_FILE": str(report_file)}
 
 
-def _outcomes(report: dict[str, Any]) -> dict[tuple[str, str], Outcome]:
-    outcomes: dict[tuple[str, str], Outcome] = {}
+def _results(report: dict[str, Any]) -> dict[tuple[str, str], Result]:
+    results: dict[tuple[str, str], Result] = {}
     for spec in _specs(report):
         key = (Path(spec["file"]).name, spec["title"])
-        if key in outcomes:
+        if key in results:
             raise RuntimeError(f"{key[0]} has two tests titled {key[1]!r}, so their outcomes can't be told apart")
-        outcomes[key] = OUTCOMES[spec["tests"][0]["status"]]
-    return outcomes
+        (test,) = spec["tests"]
+        (run,) = test["results"]
+        message = re.sub(r"\x1b\[\d+m", "", run.get("error", {}).get("message", ""))
+        results[key] = Result(OUTCOMES[run["status"]], message)
+    return results
 
 
 def _specs(suite: dict[str, Any]) -> Iterator[dict[str, Any]]:

@@ -1,4 +1,9 @@
-"""The examples' binding checks get the same pass or fail from specjudge as from @playwright/test."""
+"""The examples' binding checks get the same pass or fail from specjudge as from @playwright/test.
+
+Each defect takes two more runs, so they are compared only with `PARITY_DEFECTS=1 make parity`.
+"""
+
+import os
 
 import pytest
 
@@ -8,9 +13,11 @@ from tests.parity.playwright_runner import run_playwright
 from tests.support.project import Project
 
 DEFECTS = [variant for variant in demo_app.variants().values() if variant.kind == "defect"]
+COMPARED = [None, *DEFECTS] if os.environ.get("PARITY_DEFECTS") else [None]
 
 
-@pytest.mark.parametrize("defect", [None, *DEFECTS], ids=lambda defect: defect.name if defect else "healthy")
+@pytest.mark.skipif(bool(os.environ.get("PARITY_ROWS")), reason="only rows of the table are wanted")
+@pytest.mark.parametrize("defect", COMPARED, ids=lambda defect: defect.name if defect else "healthy")
 def test_same_verdicts(tmp_path, defect):
     names, page = ([defect.name], defect.page) if defect else ([], None)
     with demo_app.serve(*names) as app:
@@ -18,7 +25,8 @@ def test_same_verdicts(tmp_path, defect):
         checks = Project(tmp_path).nightly(*(["--page", page] if page else [])).checks
     with demo_app.serve(*names) as app:
         set_up_project(tmp_path, app)
-        theirs = run_playwright(tmp_path, app.url, files=[f"{page}.spec.ts"] if page else [])
+        ran = run_playwright(tmp_path, app.url, files=[f"{page}.spec.ts"] if page else [])
+    theirs = {key: result.outcome for key, result in ran.items()}
     binding = {
         (one["file"].rpartition("/")[2], title): one
         for title, one in checks.items()
