@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Protocol, TypeVar
 
 from specjudge.compiler.javascript.drafts import Draft, Remark, RemarkKind, head_of
-from specjudge.compiler.javascript.extents import Doubt, Extent, Leave
+from specjudge.compiler.javascript.extents import Doubt, Extent, Leave, TooComplexError
 from specjudge.compiler.javascript.inference import blurred, either, is_same, is_unknowable, truth
 from specjudge.compiler.javascript.names import Names
 from specjudge.compiler.javascript.values import (
@@ -35,6 +35,7 @@ from specjudge.domain.vocabulary import Action
 from specjudge.formulas.literals import UNDEFINED
 from specjudge.specs.syntax import Node
 
+MAX_ROUNDS = 20
 T = TypeVar("T")
 Found = tuple[Value, tuple[Node, ...]]  # a value, and the source that it came from
 
@@ -355,18 +356,23 @@ class Walk(ABC):
         self, extent: Callable[[], Extent], reason: str, run: Callable[[], T], *, if_used: bool = False
     ) -> T:
         """Walk a loop's body again until nothing that it changes is still taken for known."""
-        while True:
+        for _ in range(MAX_ROUNDS):
             started, journal, restore = next(clock), len(self.journal), self.checkpoint()
-            with self.uncertain(extent(), reason, if_used=if_used):
+            with self.uncertain(body := extent(), reason, if_used=if_used):
                 result = run()
-            if all(
-                store.born >= started or key == OPEN or _is_settled(earlier[0], store.fields.get(key), started)
+            changed = [
+                store.fields.get(key)
                 for (store, key), earlier in self._history(journal).items()
-            ):
+                if store.born < started and key != OPEN and not _is_settled(earlier[0], store.fields.get(key), started)
+            ]
+            if not changed:
                 return result
+            # Each round would make new objects, and the next would change them.
+            self.escape(*(one for one in reachable(changed) if isinstance(one, Store) and one.born > started))
             tab = self.tab
             restore()
             self.tab = tab
+        raise TooComplexError(body.node, "what this loop changes can't be worked out")
 
 
 def _put(store: Store, key: str, value: Value) -> None:
