@@ -130,3 +130,13 @@ def test_against_a_git_ref(tmp_path):
         ("changed", 1),
     ]
     assert project.run("lint", "--against=--output=x").code == 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "rule"),
+    [("n + 1", "n + 0", "changed"), ("expect(next)", "if (n > 9) expect(next)", "assertion-loosened")],
+)
+def test_an_edit_to_a_formula_or_a_new_condition_is_seen(tmp_path, old, new, rule):
+    body = "const n = await page.locator('li').count();\nconst next = n + 1;\nexpect(next).toBeGreaterThan(2);"
+    before, after = (planned(tmp_path, spec(check("counts", text))) for text in (body, body.replace(old, new)))
+    assert [finding.rule for finding in compare(before, after)] == [rule]
