@@ -91,7 +91,8 @@ def _call(walk: Walk, node: Node, callee: Node, scope: Scope) -> Value:
         return walk.combine_promises(node, written, scope)
     name = key if isinstance(key, str) else ""
     method = ABSENT
-    if name and isinstance(owner, (Obj, Class)):  # it is looked up before the arguments can change it
+    if (name and isinstance(owner, (Obj, Class))) or (name.isdecimal() and isinstance(owner, Array)):
+        # It is looked up before the arguments can change it.
         method = bindings.member(walk, owner, name, callee)
         if is_nullish(method) and node.has_token("?."):
             return UNDEFINED

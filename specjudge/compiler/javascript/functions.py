@@ -12,6 +12,8 @@ from specjudge.compiler.javascript.inference import (
 from specjudge.compiler.javascript.values import (
     Function,
     Obj,
+    Promise,
+    Running,
     Scope,
     Unknown,
     Value,
@@ -75,19 +77,25 @@ def invoke(walk: Walk, function: Function, args: list[Value], site: Node) -> Val
 
 def call_unawaited(walk: Walk, function: Function, args: list[Value], site: Node) -> Value:
     """An async function that nothing waits for goes on beside the statements after it."""
-    journal, born = len(walk.journal), next(clock)
+    start, journal, born = len(walk.drafts), len(walk.journal), next(clock)
     result = invoke(walk, function, args, site)
-    if len(walk.journal) > journal and function.node.has_token("async") and "await" in function.node.text:
+    if function.node.has_token("async") and "await" in function.node.text:
         walk.make_volatile(journal, born)
+        if isinstance(result, Promise):
+            result.running = Running(site, start, len(walk.journal), born)
     return result
+
+
+def _is_awaited(call: Node) -> bool:
+    while call.holder.type == "member_expression" and call.holder.holder.type == "call_expression":
+        call = call.holder.holder  # `.then(…)`
+    is_generic = call.first.type == "await_expression"  # the parser reads `await f<T>()` as `(await f)<T>()`
+    return is_generic or call.holder.type in ("await_expression", "return_statement", "arrow_function")
 
 
 def call_helper(walk: Walk, function: Function, args: list[Value], site: Node) -> Value:
     start = len(walk.drafts)
-    is_awaited = site.holder.type in ("await_expression", "return_statement", "arrow_function", "member_expression")
-    result = (invoke if is_awaited or site.first.type == "await_expression" else call_unawaited)(
-        walk, function, args, site
-    )
+    result = (invoke if _is_awaited(site) else call_unawaited)(walk, function, args, site)
     if len(walk.drafts) > start:
         walk.helper_called(function, site, start)
     return result

@@ -210,10 +210,21 @@ class Native:
     run: Callable[[list[Value]], Value]
 
 
+@dataclass(frozen=True, slots=True)
+class Running:
+    """An async call that was walked to its end at once, though it goes on beside the statements after it."""
+
+    site: Node
+    first_draft: int
+    journal: int  # its length after the call
+    born: int
+
+
 @dataclass(eq=False, slots=True)
 class Promise:
     value: Value
     clause: object = None  # the draft of the retrying assertion that it waits for
+    running: Running | None = None
 
 
 @dataclass(eq=False, slots=True)

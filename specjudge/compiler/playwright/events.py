@@ -41,6 +41,13 @@ _BRANCHES = ("if_statement", "switch_statement", "ternary_expression", "binary_e
 def settle(walk: SpecWalk, value: Value, node: Node) -> Value:
     """`await`"""
     if isinstance(value, Promise):
+        running, value.running = value.running, None
+        if running and any(
+            store.born < running.born and (store, key) not in walk.volatile
+            for store, key, _ in walk.journal[running.journal :]
+        ):
+            reason = "this runs beside statements that change values, and may see the new ones"
+            walk.gap_before(running.first_draft, reason, running.site)
         if isinstance(clause := value.clause, Draft) and walk.drafts[-1:] != [clause] and clause in walk.drafts:
             clause.beside_until, value.clause = walk.drafts[-1], None  # it was held while other things were done
         return settle(walk, value.value, node) if isinstance(value.value, Watch) else value.value
