@@ -21,6 +21,7 @@ from specjudge.compiler.javascript.values import (
     Store,
     Unknown,
     Value,
+    holds_code,
 )
 from specjudge.compiler.javascript.walk import Walk
 from specjudge.formulas.literals import UNDEFINED
@@ -140,7 +141,11 @@ def _sequence(walk: Walk, node: Node, scope: Scope) -> Value:
 
 
 def _unwrap(walk: Walk, node: Node, scope: Scope) -> Value:
-    return Unknown(node.text) if node.bare is node else walk.evaluate(node.bare, scope)
+    if node.bare is node:
+        return Unknown(node.text)
+    value = walk.evaluate(node.bare, scope)
+    # The parser takes some comparisons for type arguments that lack their `>`.
+    return derive(node.text, value) if node.has_error and not holds_code(value) else value
 
 
 EVALUATORS: dict[str, Callable[[Walk, Node, Scope], Value]] = {
