@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, get_args
 from urllib.parse import unquote, urlsplit
 
 from dotenv import load_dotenv
-from pydantic import AfterValidator, BaseModel, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, PositiveFloat, PositiveInt, ValidationError
 from pydantic_core import ErrorDetails
 
 from specjudge.domain.check import Check, Policy
@@ -21,6 +21,7 @@ from specjudge.redaction import Redactor, is_credential
 
 FILE_NAME = "specjudge.toml"
 MAX_BYTES = 1_000_000
+_CREDENTIALS = ("headers", "http_credentials", "env")
 
 
 def _web_url(url: str) -> str:
@@ -40,6 +41,12 @@ def _request_rule(rule: str) -> str:
     return rule
 
 
+def _variable(value: object) -> object:
+    if not isinstance(value, str) and value is not False:
+        raise ValueError('must be a text in "quotes", or false for a variable that is not set')
+    return value
+
+
 WebUrl = Annotated[str, AfterValidator(_web_url)]
 RequestRule = Annotated[str, AfterValidator(_request_rule)]
 
@@ -47,6 +54,7 @@ RequestRule = Annotated[str, AfterValidator(_request_rule)]
 class GuardConfig(Record):
     reads: tuple[RequestRule, ...] = ()
     ignore: tuple[RequestRule, ...] = ()
+    setup: tuple[RequestRule, ...] = ()
     websockets: bool = False
 
 
@@ -139,6 +147,8 @@ class Settings(Record):
     version_url: str | None = None
     keep_runs: PositiveInt = 14
     headers: dict[str, str] = {}
+    env: dict[str, Annotated[str | Literal[False], BeforeValidator(_variable)]] = Field(default={}, repr=False)
+    replace: dict[str, str] = {}
     http_credentials: HttpCredentials | None = None
     guard: GuardConfig = GuardConfig()
     agent: AgentConfig = AgentConfig()
@@ -155,9 +165,15 @@ class Config(Settings):
     file: Path | None = None
     from_environment: dict[str, str] = Field(default={}, repr=False)  # what `${NAME}` read
     unset: tuple[str, ...] = ()  # `${NAME}` in a credential, missing from the environment
+    secret_names: frozenset[str] = frozenset()  # those of `[env]` whose values come from `${NAME}`
 
     def page(self, name: str) -> PageConfig:
         return self.pages.get(name, PageConfig())
+
+    @property
+    def secrets(self) -> dict[str, str]:
+        """By their names in a plan."""
+        return {f"process.env.{name}": str(self.env[name]) for name in self.secret_names}
 
     def site_of(self, check: Check) -> str:
         return self.base_url_of(check.page, check.project)
@@ -201,7 +217,8 @@ def load(
     flags = {"base_url": base_url or os.environ.get("STAGING_QA_BASE_URL"), "scenario": scenario, "project": project}
     given = {key: value for key, value in flags.items() if value}
     # Commands that never open the site, such as `show`, work without its credentials.
-    credentials = {key: _expand(data.pop(key), read, unset) for key in ("headers", "http_credentials") if key in data}
+    written = data.get("env")
+    credentials = {key: _expand(data.pop(key), read, unset) for key in _CREDENTIALS if key in data}
     missing: list[str] = []
     data = _expand({key: value for key, value in data.items() if key not in given}, read, missing)
     if missing:
@@ -216,7 +233,10 @@ def load(
     command = tuple(_anchored(word, root, is_program=not index) for index, word in enumerate(settings.agent.command))
     chosen = settings.agent.model_copy(update={"backend": agent or settings.agent.backend, "command": command})
     settings = settings.model_copy(update={"agent": chosen})
-    return Config(**dict(settings), root=root, file=file, from_environment=read, unset=tuple(unset))
+    secret_names = frozenset(name for name, value in settings.env.items() if written and value != written[name])
+    return Config(
+        **dict(settings), root=root, file=file, from_environment=read, unset=tuple(unset), secret_names=secret_names
+    )
 
 
 def _anchored(word: str, root: Path, *, is_program: bool) -> str:
@@ -246,6 +266,8 @@ def learn_secrets(config: Config, redactor: Redactor) -> None:
                 redactor.learn(read)
     if config.http_credentials:
         redactor.learn(config.http_credentials.password)
+    for value in config.secrets.values():
+        redactor.learn(value)
     for name in config.agent.pass_env:
         redactor.learn_stored(name, os.environ.get(name, ""))
 

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 from specjudge.agent.task import quoted
 from specjudge.domain.plan import Clause, Gap, Plan, PlanItem, Planned, Step
-from specjudge.domain.vocabulary import placeholder
+from specjudge.domain.vocabulary import placeholder, variables_in
 
 _MOST_SOURCE = 40_000
 _NATURES = {
     "act": "drives the page",
     "script": "runs a script, which the agent can only imitate",
-    "setup": "set-up outside the page, which is not carried out",
+    "setup": "set-up outside the page",
     "skip": "decides whether the test runs, which can't be known here",
     "value": "works out a value or picks a branch",
 }
@@ -47,7 +47,12 @@ def items(planned: Planned, handles: Mapping[str, str] | None = None) -> str:
         lines.append(item_line(planned, item, handles or {}))
     if unknown := [placeholder(name) for name, variable in plan.variables.items() if variable.kind == "unknown"]:
         lines.append(f"Values that the harness can't work out: {', '.join(unknown)}")
-    lines += [f"{placeholder(name)} = {one.formula[:300]}" for name, one in plan.variables.items() if one.formula]
+    named = {name for item in plan.items for name in (*item.when, *variables_in(item.typed))}
+    lines += [
+        f"{placeholder(name)} = {one.formula[:300]}"
+        for name, one in plan.variables.items()
+        if one.formula and name in named
+    ]
     return "\n".join(lines)
 
 

@@ -63,7 +63,7 @@ A = TypeVar("A", bound=Arguments)
 
 @dataclass
 class Task(Generic[A]):
-    name: Literal["plan", "judge", "approve", "reassess", "review", "diagnose"]
+    name: Literal["plan", "judge", "approve", "reassess", "review", "diagnose", "draft"]
     prompt: Sequence[Content]
     answer_type: type[A]
     redactor: Redactor

@@ -1,15 +1,19 @@
 """Carrying out an action."""
 
 import asyncio
+import base64
+import json
 import time
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
+from urllib.parse import urlsplit
 
 from playwright.async_api import Locator as Live
 
-from specjudge.browser import navigation, routes
+from specjudge.browser import navigation, page_scripts, routes
+from specjudge.browser.answers import body_of, facts_of
 from specjudge.browser.chromium import script
-from specjudge.browser.errors import Missed, Unsupported
+from specjudge.browser.errors import Missed, Undeclared, Unsupported
 from specjudge.browser.locators import native
 from specjudge.browser.readings import describe_state, extracted, read
 from specjudge.browser.session import GRACE_SECONDS, Session
@@ -21,12 +25,8 @@ _OPTION_INDEXES = """(element, values) =>
     values.map((value) => [...(element.control ?? element).options].findIndex((option) => option.value === value))"""
 
 
-class Undeclared(Unsupported):
-    """An upload of a file that no `@qa-fixture` names."""
-
-
 async def perform(session: Session, action: Action) -> Any:
-    """Gives the value that a `capture` read."""
+    """Gives the value that it read, or the facts of what it got."""
     options, values = (
         native({name: value for name, value in action.options.items() if name != "extract"}),
         list[Any](action.values),
@@ -34,7 +34,8 @@ async def perform(session: Session, action: Action) -> Any:
     page, seconds = session.page, session.settings.seconds(options, session.settings.action_seconds)
     match action.kind:
         case "goto" | "reload" | "back" | "forward":
-            await navigation.navigate(session, action.kind, str(values[0]) if values else "", options)
+            got = await navigation.navigate(session, action.kind, str(values[0]) if values else "", options)
+            return _kept(session, action, got)
         case "wait":
             await asyncio.sleep(min(float(values[0]) / 1000, session.settings.test_seconds))
         case "wait_load":
@@ -44,7 +45,21 @@ async def perform(session: Session, action: Action) -> Any:
         case "watch":
             await navigation.watch(session, action.name, values, options)
         case "await_watched":
-            await navigation.await_watched(session, action.name)
+            return _kept(session, action, await navigation.await_watched(session, action.name))
+        case "body":
+            return await body_of(session, session.answers.get(values[0]), seconds)
+        case "script" | "capture" if action.code:
+            return await page_scripts.run(session, action, seconds)
+        case "wait_script":
+            await page_scripts.wait_until_true(session, action, seconds)
+        case "init_script":
+            await page_scripts.run_on_each_load(session, action, seconds)
+        case "cookies":
+            await _change_cookies(session, values[0], json.loads(options["given"]), seconds)
+        case "mouse" | "pointer":
+            await _use_mouse(session, values[0], json.loads(options["given"]), seconds)
+        case "upload" if action.name:
+            await session.attempt(session.answers[action.name].set_files(_files(session, action)), seconds)
         case "abort":
             await routes.abort(session, values[0], options)
         case "unroute":
@@ -66,6 +81,36 @@ async def perform(session: Session, action: Action) -> Any:
             options.pop("timeout", None)
             await _operate(session, action, values, options, seconds)
     return None
+
+
+def _kept(session: Session, action: Action, got: Any) -> dict[str, Any] | None:
+    if action.name:
+        session.answers[action.name] = got
+    return facts_of(got) if "keep" in action.options else None
+
+
+async def _change_cookies(session: Session, method: str, arguments: list[Any], seconds: float) -> None:
+    first = arguments[0] if arguments else None
+    if method == "clearCookies":
+        return await session.attempt(session.context.clear_cookies(**first or {}), seconds)
+    site = urlsplit(session.settings.site).hostname
+    for cookie in first or ():  # the spec's are for its own site
+        if "url" in cookie:
+            cookie["url"] = navigation.site_url(session, cookie["url"])
+        elif urlsplit(navigation.site_url(session, f"http://{cookie.get('domain', '').lstrip('.')}")).hostname == site:
+            cookie["domain"] = site
+    session.redactor.learn_state({"cookies": first or []})
+    await session.attempt(session.context.add_cookies(first or []), seconds)
+
+
+async def _use_mouse(session: Session, method: str, arguments: list[Any], seconds: float) -> None:
+    chosen = arguments.pop() if arguments and isinstance(arguments[-1], dict) else {}
+    session.traffic.note_step()
+    using = getattr(session.page.mouse, method)
+    try:
+        await session.attempt(using(*arguments, **{snake_case(name): value for name, value in chosen.items()}), seconds)
+    except TypeError as error:
+        raise Unsupported(f"mouse.{method} can't take these arguments: {error}") from None
 
 
 async def wait_for_element(session: Session, action: Action) -> None:
@@ -95,7 +140,8 @@ async def control_at(session: Session, locator: Locator | None, seconds: float) 
 async def _operate(
     session: Session, action: Action, values: list[Any], options: dict[str, Any], seconds: float
 ) -> None:
-    files = _declared(session, values) if action.kind == "upload" else []
+    files = _files(session, action) if action.kind == "upload" else []
+    options.pop("given", None)
     try:
         enters_text = action.kind in ("fill", "type", "insert")
         if enters_text and (await control_at(session, action.locator, seconds))["is_password"]:
@@ -162,8 +208,14 @@ async def _indexes_of(live: Live, wanted: str | list[str], timeout: float) -> li
     return list(indexes)
 
 
-def _declared(session: Session, wanted: list[Any]) -> list[Path]:
-    uploads = session.settings.uploads
+def _files(session: Session, action: Action) -> list[Any]:
+    """Those that the spec holds, or the declared fixtures that it names."""
+    if given := action.options.get("given"):
+        return [
+            {"name": one["name"], "mimeType": one.get("mimeType", ""), "buffer": _bytes(one["buffer"], one["encoding"])}
+            for one in json.loads(str(given))
+        ]
+    uploads, wanted = session.settings.uploads, action.values
     by_name = {path.name: path for path in uploads.values()} | uploads
     files = [by_name.get(PurePosixPath(str(name).replace("\\", "/")).name) for name in wanted]
     if None in files:
@@ -172,7 +224,11 @@ def _declared(session: Session, wanted: list[Any]) -> list[Path]:
     return [file for file in files if file]
 
 
-async def _upload(session: Session, live: Live, files: list[Path], timeout: float) -> None:
+def _bytes(text: str, encoding: str) -> bytes:
+    return base64.b64decode(f"{text}==", altchars=b"-_") if encoding == "base64" else text.encode(errors="replace")
+
+
+async def _upload(session: Session, live: Live, files: list[Any], timeout: float) -> None:
     if await live.evaluate("element => (element.control ?? element).type === 'file'", timeout=timeout):
         await live.set_input_files(files, timeout=timeout)
         return

@@ -22,6 +22,10 @@ class Unsupported(Exception):
     """A step or expectation that can't be carried out as it is written."""
 
 
+class Undeclared(Unsupported):
+    """An upload or an API write that no annotation or setting allows."""
+
+
 class Crashed(Exception):
     """The tab or the browser is gone."""
 

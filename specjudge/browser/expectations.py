@@ -44,7 +44,7 @@ async def measure(session: Session, expectation: Expectation, *, at_once: bool =
         arguments.append(re.compile("^"))  # any value
     name = ("not_" if expectation.negated else "") + snake_case(expectation.matcher)
     if not (method := getattr(expect(live) if live else expect(session.page), name, None)):
-        raise Unsupported(f"{expectation.matcher} needs {'the page' if live else 'an element'}.")
+        raise Unsupported(f"Playwright for Python has no {name} for {'an element' if live else 'a page'}.")
 
     async def assertion() -> None:
         await method(*arguments, **options, timeout=seconds * 1000)

@@ -34,28 +34,29 @@ def whole_url(session: Session, url: str) -> str:
         return url
 
 
-async def navigate(session: Session, kind: str, url: str, options: dict[str, Any]) -> None:
+async def navigate(session: Session, kind: str, url: str, options: dict[str, Any]) -> Any:
+    """Gives the response, if there is one."""
     page, seconds = session.page, session.settings.seconds(options, session.settings.navigation_seconds)
     if kind == "goto":
         url = whole_url(session, url)
         if origin(url) not in session.request_policy.origins:  # the guard never sees data: or file: URLs
             session.request_policy.block("navigation", f"GET {url}", "step", allow_origin(url))
-            return
+            return None
     session.traffic.note_step()
     session.traffic.forget_pending()
     answered = len(session.traffic.documents)
     move: Any = {"goto": page.goto, "reload": page.reload, "back": page.go_back, "forward": page.go_forward}[kind]
     moving = move(*[url] if url else [], wait_until=options.get("wait_until", "load"), timeout=seconds * 1000)
     try:
-        await session.attempt(moving, seconds + GRACE_SECONDS)
+        return await session.attempt(moving, seconds + GRACE_SECONDS)
     except Missed as error:
         said = str(error)
         if "ERR_HTTP_RESPONSE_CODE_FAILURE" in said or "ERR_INVALID_AUTH" in said:
-            return  # an error status with no body: the status speaks for itself
+            return session.traffic.last_document  # an error status with no body, which Chromium replaces
         if session.request_policy.step_blocked.is_set() or re.search(
             "Download is starting|interrupted by another|ERR_ABORTED", said
         ):
-            return
+            return None
         if len(session.traffic.documents) == answered:
             raise Unreachable(_why_unreachable(url or page.url, said)) from None
         raise Missed(f"the page did not finish loading within {seconds:g} s") from None
@@ -104,7 +105,9 @@ async def watch(session: Session, name: str, values: Sequence[Any], options: dic
     seconds = session.settings.seconds(options, session.settings.navigation_seconds)
     # A check that waits for a model must not have that time counted, so only `await_watched` limits its wait.
     timeout = 0 if session.settings.holdable else seconds * 1000
-    expect_event = getattr(session.context if event == "page" else session.page, f"expect_{event}")
+    expect_event = getattr(
+        session.context if event == "page" else session.page, f"expect_{event}".replace("filechooser", "file_chooser")
+    )
     listening = await expect_event(*arguments, timeout=timeout).__aenter__()
     seen = asyncio.ensure_future(listening.value)
     seen.add_done_callback(lambda done: done.cancelled() or done.exception())  # it fails if the page closes first

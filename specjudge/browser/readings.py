@@ -15,7 +15,7 @@ from specjudge.redaction import is_credential
 
 _READERS = {
     "text": "text_content", "inner_text": "inner_text", "value": "input_value", "attribute": "get_attribute",
-    "enabled": "is_enabled", "checked": "is_checked",
+    "enabled": "is_enabled", "checked": "is_checked", "html": "inner_html",
 }  # fmt: skip
 _AT_ONCE = {"count": "count", "visible": "is_visible", "texts": "all_text_contents", "inner_texts": "all_inner_texts"}
 _BOX = {
@@ -49,6 +49,9 @@ async def read(session: Session, locator: Locator | None, reading: str, argument
         if not calls:
             raise Missed(f"no answered call matches {argument}")
         return calls[-1].status
+    if reading == "cookies":
+        await session.learn_secrets()
+        return await session.attempt(session.context.cookies(), seconds)
     if reading == "title":
         return await session.attempt(session.page.title(), seconds)
     if reading == "storage":
@@ -66,7 +69,7 @@ async def read(session: Session, locator: Locator | None, reading: str, argument
         work = live.evaluate(
             "(element, name) => getComputedStyle(element).getPropertyValue(name)", argument, timeout=seconds * 1000
         )
-    elif reading in _BOX:
+    elif reading in _BOX or reading == "box":
         work = live.bounding_box(timeout=seconds * 1000)
     else:
         work = getattr(live, _READERS[reading])(*[argument] if argument else [], timeout=seconds * 1000)

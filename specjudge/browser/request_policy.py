@@ -28,6 +28,7 @@ class RequestPolicy:
         self.blocked: list[Blocked] = []
         self.step_blocked = asyncio.Event()  # something of the check's own doing was blocked
         self.wrote = False
+        self.writes_sent = 0  # other than those that a page sends whenever it loads
         self.writes_held = 0  # how many have had to wait for approval
         self._step = 0
         self._is_interacting = False
@@ -105,6 +106,7 @@ class RequestPolicy:
             self._sent_on_load.add(request.label)
         if self._permissions.writes and await self._is_approved(request):
             self.wrote = True
+            self.writes_sent += request.label not in self._sent_on_load
             return True
         if request.kind in _BEACONS:
             self.block("write", what, "noise")
@@ -122,6 +124,23 @@ class RequestPolicy:
         self.writes_held += 1
         async with self._approving:
             return not self.step_blocked.is_set() and await approver(request) and self._permissions.writes
+
+    async def objection_to_call(self, request: Request, approver: Approver | None) -> str:
+        """Why an API call of the test's own, or of the agent's, may not be sent; or "" if it may."""
+        if request.origin not in self.origins:
+            return f"it is not to the site. To allow it, set {allow_origin(request.url) or 'an http URL'}"
+        if not self.is_write(request):
+            return ""
+        if not self._permissions.writes:
+            why = self._permissions.why_no_writes
+            return why.detail if why else "this check may not write"
+        if not request.matches(self.rules.setup, self.origins):
+            return f"no rule names it. To allow it, set [guard] setup = {json.dumps([request.label])}"
+        if approver and not await approver(request):
+            return "a second model call did not find that the spec's step means it"
+        self.wrote = True
+        self.writes_sent += 1
+        return ""
 
     def admits_socket(self, url: str) -> bool:
         """It only says so, and lists the socket if not. The context's proxy is what stops it."""

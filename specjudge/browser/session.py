@@ -1,6 +1,7 @@
 """One check's time in the browser: a fresh context, its tabs, and what they show."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator, Awaitable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urljoin
 
-from playwright.async_api import BrowserContext, Dialog, Error, Frame, Page
+from playwright.async_api import BrowserContext, Dialog, Error, Frame, Page, Playwright
 from playwright.async_api import Locator as Live
 
 from specjudge.browser.chromium import Chromium, quietly, script
@@ -22,6 +23,7 @@ from specjudge.domain.vocabulary import Locator
 T = TypeVar("T")
 _FRAME_STATE = script("frame_state")
 _STATE_SECONDS = 5
+_SET_USER_AGENT = "name => Object.defineProperty(Navigator.prototype, 'userAgent', { get: () => name })"
 CALM_SECONDS = 0.3
 GRACE_SECONDS = 3  # for Playwright to report its own time-out, which says more than ours
 
@@ -83,6 +85,7 @@ class Session:
         self.traffic = Traffic(context, request_policy, self.redactor)
         self.notes: list[str] = []  # dialogs, downloads and dismissed banners, until the caller takes them
         self.watches: dict[str, tuple[asyncio.Future[Any], float]] = {}  # each with its seconds
+        self.answers: dict[str, Any] = {}  # what each named step got: a response, a file chooser…
         self.tabs: list[Page] = []  # in the order in which the check first went to them
         self.has_typed_password = False
         self.dialog_answer: tuple[str, bool] | None = None  # what the spec answers a dialog with, and if only once
@@ -99,6 +102,9 @@ class Session:
         for selector in self.settings.dismiss:
             obstacle = page.locator(selector).filter(visible=True).first
             await page.add_locator_handler(obstacle, self._dismiss, no_wait_after=True)
+
+    async def playwright(self) -> Playwright:
+        return await self._chromium.playwright()
 
     def live(self, locator: Locator) -> Live:
         self._chromium.use_test_id_attribute(self.settings.test_id_attribute)
@@ -227,6 +233,8 @@ async def open_session(
             request_policy, **{name: value for name, value in options.items() if value}
         ) as context:
             session = Session(chromium, context, request_policy, settings)
+            if own_name := use.context.get("user_agent"):  # the guard's mark on it is for requests only
+                await context.add_init_script(f"({_SET_USER_AGENT})({json.dumps(own_name)})")
             if settings.holdable:
                 await context.add_init_script(script("holdable"))
             if settings.trace:

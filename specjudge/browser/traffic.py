@@ -27,12 +27,14 @@ class Traffic:
     def __init__(self, context: BrowserContext, request_policy: RequestPolicy, redactor: Redactor) -> None:
         self.console_errors: list[str] = []
         self.documents: list[NetworkCall] = []  # what each tab's navigations were answered with
+        self.last_document: Response | None = None
         self.uncaught: list[str] = []  # errors that nothing caught, since the last step that changed the page
         self._labels: dict[Sent, str] = {}  # the guard rule that names each blocked call
         self._since_load: list[Sent] = []
         self._since_step = 0  # an index into that
         self._request_policy, self._redactor = request_policy, redactor
         self._calls: dict[Sent, NetworkCall] = {}
+        self._api_calls: list[NetworkCall] = []
         self._pending: set[Sent] = set()
         self._repeats: Counter[tuple[str, str, str | None]] = Counter()
         self._last_activity = time.monotonic()
@@ -46,7 +48,7 @@ class Traffic:
 
     @property
     def calls(self) -> list[NetworkCall]:
-        return list(self._calls.values())
+        return [*self._calls.values(), *self._api_calls]
 
     def note_step(self) -> None:
         self._repeats.clear()
@@ -55,6 +57,9 @@ class Traffic:
     def note_page_change(self) -> None:
         self.uncaught.clear()
         self._since_step = len(self._since_load)
+
+    def note_api_call(self, call: NetworkCall) -> None:
+        self._api_calls.append(call)
 
     def note_aborted(self, sent: Sent) -> None:
         self._update(sent, error=ABORTED)
@@ -125,6 +130,7 @@ class Traffic:
             return
         if sent.resource_type == "document" and not _is_in_frame(sent) and not 300 <= response.status < 400:
             self.documents.append(call)
+            self.last_document = response
             self._pending &= {sent}
             self._since_load, self._since_step = [], 0
             self.uncaught.clear()

@@ -27,7 +27,7 @@ _FILES_FOR_A_PROCESS = 40
 def read_project(config: Config, *, lenient: bool = False) -> Project:
     """With `lenient`, a missing scenario is "" and a missing policy is `skip`, and unreadable files are notes."""
     with _spare_processes() as (pool, spare):
-        projects = PlaywrightProjects(config, Sources(config.root))
+        projects = PlaywrightProjects(config, Sources(config))
         playwright = projects.summary()
         paths = find_specs(config, playwright)
         lots = max(1, min(len(paths) // _FILES_FOR_A_PROCESS, spare + 1))
@@ -50,7 +50,8 @@ def read_project(config: Config, *, lenient: bool = False) -> Project:
 
 
 def read_playwright_config(root: Path) -> PlaywrightConfig:
-    return PlaywrightProjects(Config(root=root), Sources(root)).summary()
+    config = Config(root=root)
+    return PlaywrightProjects(config, Sources(config)).summary()
 
 
 @contextmanager
@@ -69,7 +70,7 @@ def _read_files(
     config: Config, paths: list[str], lenient: bool, projects: PlaywrightProjects | None = None
 ) -> tuple[Project, dict[str, list[str]]]:
     """Also gives each file's problems."""
-    project, modules = Project(PlaywrightConfig()), Modules(Sources(config.root), PlaywrightWalk)
+    project, modules = Project(PlaywrightConfig()), Modules(Sources(config), PlaywrightWalk)
     projects = projects or PlaywrightProjects(config, modules.sources)
     projects.paths = paths
     problems: dict[str, list[str]] = {path: [] for path in paths}

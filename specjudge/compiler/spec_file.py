@@ -143,13 +143,22 @@ class SpecFile:
         site_url = self.config.page(page).base_url or self.config.base_url or ""
         placement = self.projects.place(self.path, words, site_url)
         project = placement.projects[0]
-        compiled = compile_test(test, self.modules, project, self.config)
+        may_write = self._may_write(said)
+        compiled = compile_test(test, self.modules, project, self.config, may_write=may_write)
         # A test that skips itself, as with `test.skip(!isMobile)`, may be meant for another project.
         for other in placement.projects[1:] if compiled.skip_reason.startswith("test.") else ():
             is_alike = other.is_chromium and other.base_url == project.base_url
-            if is_alike and not (there := compile_test(test, self.modules, other, self.config)).skip_reason:
+            if (
+                is_alike
+                and not (there := compile_test(test, self.modules, other, self.config, may_write=may_write)).skip_reason
+            ):
                 return _Test(test, said, fixtures, page, site_url, placement, other, there)
         return _Test(test, said, fixtures, page, site_url, placement, project, compiled)
+
+    def _may_write(self, said: dict[str, str]) -> bool:
+        """A test that has no policy yet is read as one that may."""
+        is_allowed = said.get(names.POLICY, Policy.SAFE_INTERACTION) == Policy.SAFE_INTERACTION
+        return is_allowed and self.config.environment != "production"
 
     def _doubt_what_others_change(self, tests: list[_Test]) -> None:
         """Whether another test has run before in the same worker is not known, so neither is what it changes."""
@@ -160,7 +169,14 @@ class SpecFile:
         for test in tests if writers else ():
             used = set(reachable(test.compiled.shared_objects))
             if changed := [key for key, by in writers.items() if key[0] in used and (len(by) > 1 or by[0] is not test)]:
-                test.compiled = compile_test(test.declaration, self.modules, test.project, self.config, changed)
+                test.compiled = compile_test(
+                    test.declaration,
+                    self.modules,
+                    test.project,
+                    self.config,
+                    changed,
+                    may_write=self._may_write(test.said),
+                )
 
     def _add(self, one: _Test, identity: str) -> None:
         test, said, fixtures, compiled, placed = one.declaration, one.said, one.fixtures, one.compiled, one.placement
@@ -177,6 +193,9 @@ class SpecFile:
         skip_reason = names.LIVE_SKIP if said.get(names.LIVE_SKIP) == "true" else skip_reason
         texts = [part for source in compiled.plan.sources for part in (source.file, source.text)]
         effective = json.dumps([said, fixtures, skip_reason], sort_keys=True)
+        # A variable may have decided a branch or a value anywhere, so its name in the source is enough.
+        known = {name: name in self.config.secret_names or value for name, value in self.config.env.items()}
+        texts += [f"{name}={value}" for name, value in sorted(known.items()) if any(name in text for text in texts)]
         check = Check(
             id=identity,
             page=one.page,

@@ -11,7 +11,8 @@ class ActionType:
     options: tuple[str, ...] = ()  # those that the methods may be given, besides `timeout`
     takes_value: bool = False  # a value comes before the options
     # interacts: it may set off a write. navigates: it loads a page. waits: it leaves the page as it is.
-    effect: Literal["interacts", "navigates", "waits", "other"] = "other"
+    # outside: it does not use the page.
+    effect: Literal["interacts", "navigates", "waits", "outside", "other"] = "other"
     # Whether the agent may take it, and if so whether it names an element.
     agent: Literal["no", "element", "element or page", "page"] = "no"
     numbers: str = ""  # if the agent's value is numbers: their default
@@ -34,7 +35,8 @@ ACTIONS: dict[str, ActionType] = {
     "uncheck": ActionType("uncheck {it}", ("uncheck",), _POINTER, False, "interacts", "element"),
     # Values: the options' values or labels. The option `value`, `label` or `index` says which of them alone counts.
     "select": ActionType("select {value} in {it}", ("selectOption",), ("force",), True, "interacts", "element"),
-    # Values: file paths as the spec has them.
+    # Values: file paths as the spec has them, or with the option `given` the names of files that the spec holds.
+    # With `Action.name`, they go to the file chooser which that `watch` saw.
     "upload": ActionType("upload {value} to {it}", ("setInputFiles",), (), True, "interacts"),
     "hover": ActionType("hover over {it}", ("hover",), (*_POINTER, "modifiers"), agent="element"),
     "focus": ActionType("focus {it}", ("focus",), agent="element"),
@@ -47,7 +49,7 @@ ACTIONS: dict[str, ActionType] = {
     "mouse_up": ActionType("release the mouse button", effect="interacts", agent="element or page"),
     # Without a locator, the value is pixels.
     "scroll": ActionType("scroll to {it}", ("scrollIntoViewIfNeeded",), (), False, "waits", "element or page", "600"),
-    # Value: the URL as the spec has it.
+    # Value: the URL as the spec has it. With the option `keep`, it keeps the answer's facts under that name.
     "goto": ActionType("open {value}", takes_value=True, effect="navigates", agent="page"),
     "reload": ActionType("reload the page", effect="navigates", agent="page"),
     "back": ActionType("go back", effect="navigates", agent="page"),
@@ -59,7 +61,8 @@ ACTIONS: dict[str, ActionType] = {
     "wait_load": ActionType("wait for the page ({bare})", effect="waits"),
     # Value: a glob or a Pattern.
     "wait_url": ActionType("wait until the URL matches {value}", effect="waits"),
-    # Values: "response", "request", "download", "popup" or "page", then for the first two a glob or a Pattern for the URL.
+    # Values: "response", "request", "download", "filechooser", "popup" or "page".
+    # For the first two, a glob or a Pattern for the URL follows.
     # Options: `method`, `status`, `ok`. It starts listening under `Action.name`, and `await_watched` waits for that.
     "watch": ActionType("listen for a {bare}", effect="waits"),
     "await_watched": ActionType("wait for that {name}", effect="waits"),
@@ -77,4 +80,23 @@ ACTIONS: dict[str, ActionType] = {
     "abort": ActionType("make requests to {value} fail"),
     # Value: the glob or Pattern of the aborts that end, or nothing for all of them. Option: `context`.
     "unroute": ActionType("let requests through again"),
+    # In these, the option `given` is the JSON of the arguments that the spec gives.
+    # Values: the method and the URL. Options: `sender`, whose cookies it has, and `base_url`.
+    # It keeps the answer under `Action.name`. The agent gives its body as a formula, in `Action.code`.
+    "request": ActionType("call {value}", effect="outside"),
+    # `Action.code` is a function for the page. It may scroll and set storage, and V8 refuses any other effect.
+    # The option `all` gives it every match of the locator. A `capture` of the reading "script" is the same.
+    "script": ActionType("run a script in {it}"),
+    "wait_script": ActionType("wait until a script gives true", effect="waits"),
+    "init_script": ActionType("set storage whenever a page loads"),
+    # Value: the name of the `watch` or `goto` whose response it reads.
+    "body": ActionType("note the body of that response", effect="waits"),
+    # Value: the method of the context or the mouse.
+    "cookies": ActionType("change the cookies ({bare})"),
+    "mouse": ActionType("use the mouse ({bare})", effect="interacts"),
+    "pointer": ActionType("use the mouse ({bare})"),
+    # Value: the reason. It ends the check.
+    "skip": ActionType("skip the test: {bare}", effect="outside"),
+    # The agent's. It keeps the value of the formula in `Action.code` under `Action.name`.
+    "compute": ActionType("work out a value", effect="waits"),
 }  # fmt: skip

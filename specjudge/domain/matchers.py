@@ -8,7 +8,7 @@ from typing import Literal
 class MatcherType:
     wording: str  # in a plan, after "must"; it starts with "be", "have", "contain" or "match"
     subject: Literal["element", "page", "value"] = "element"
-    # texts: a text, a pattern, or a list of them. any: whatever the subject is compared with.
+    # texts: a text, a pattern, or a list of them. any: of an element, a text, a number or a boolean.
     expects: Literal["nothing", "text", "texts", "number", "any"] = "nothing"
     options: tuple[str, ...] = ()  # as a spec writes them, besides `timeout`
     takes_name: bool = False  # the name of an attribute or a style comes before what is expected
@@ -37,6 +37,7 @@ MATCHERS: dict[str, MatcherType] = {
     "toHaveClass": MatcherType("have the classes", expects="texts"),
     "toContainClass": MatcherType("have the class", expects="texts"),
     "toHaveCSS": MatcherType("have the style", expects="text", takes_name=True),
+    "toHaveJSProperty": MatcherType("have the property", expects="any", takes_name=True),
     "toHaveId": MatcherType("have the id", expects="text"),
     "toHaveRole": MatcherType("have the role", expects="text"),
     "toHaveAccessibleName": MatcherType("have the name", expects="text", options=("ignoreCase",)),

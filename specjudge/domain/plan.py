@@ -1,5 +1,7 @@
 """A plan: one ordered list of steps, gaps and clauses."""
 
+import json
+import re
 from collections.abc import Iterable, Mapping
 from itertools import takewhile
 from typing import Annotated, Any, Literal
@@ -57,6 +59,12 @@ Nature = Literal["act", "script", "setup", "skip", "value"]
 Effect = Literal["looks", "drives", "unclear", "mixed"]
 
 
+def replacement_path(module: str) -> str:
+    """Where a replacement for a package or a file is proposed."""
+    stem = re.sub(r"(/index)?\.[cm]?[jt]sx?$", "", module).rpartition("/")[2]
+    return f"qa/live/{re.sub(r'[^A-Za-z0-9_.-]', '-', stem)}.ts"
+
+
 class Gap(Item):
     """A statement that the rules could not compile. The assertions that it reaches follow as clauses.
 
@@ -74,6 +82,17 @@ class Gap(Item):
     nature: Nature
     reason: str
     effect: Effect = "unclear"
+    fix: str = ""  # the lines of specjudge.toml that would remove it
+    module: str = ""  # the package or file that `[replace]` would have to name
+    export: str = ""  # the function or fixture of that file in which it lies
+    secrets: tuple[str, ...] = ()  # the variables of `[env]` that it is given
+
+    @property
+    def remedy(self) -> str:
+        """The config that would remove it, if that can be told."""
+        if self.fix or not self.module:
+            return self.fix
+        return f"[replace] {json.dumps(self.module)} = {json.dumps(replacement_path(self.module))}"
 
     @property
     def must_be_driven(self) -> bool:
@@ -98,6 +117,7 @@ class Clause(Item):
     outside: bool = False  # its subject came from an API or a database
     # It is measured while the items after it run, and is settled after the one with this id, as in `Promise.all`.
     beside_until: str = ""
+    unmeasurable: str = ""  # why nobody can measure it here
     judged: bool = False  # pure intent: the agent gives an opinion on what the harness captured
 
 
@@ -109,17 +129,17 @@ class Variable(Record):
 
     uuid, timestamp (milliseconds), digits, letters: generated anew for each run, cut to `length` if it is set.
     captured: read from the page by a step. unknown: the rules could not work it out, so the agent supplies it.
-    formula: worked out from other variables when it is used.
+    formula: worked out from other variables when it is used. secret: from `[env]`, and never stored or shown.
     """
 
-    kind: Literal[GeneratedKind, "captured", "unknown", "formula"]
+    kind: Literal[GeneratedKind, "captured", "unknown", "formula", "secret"]
     formula: str = ""  # a JavaScript expression in which placeholders stand for variables
     length: int | None = None
     shared: bool = False  # declared outside the test, so the checks of a serial describe get one value
 
     @property
     def is_generated(self) -> bool:
-        return self.kind not in ("captured", "unknown", "formula")
+        return self.kind not in ("captured", "unknown", "formula", "secret")
 
 
 def inputs_of(names: Iterable[str], variables: Mapping[str, Variable]) -> list[str]:
@@ -136,6 +156,22 @@ def with_inputs(names: Iterable[str], variables: Mapping[str, Variable]) -> list
                 seen.add(inner)
                 found.append(inner)
     return found
+
+
+class Block(Record):
+    """Items that the harness may go through again, or leave early.
+
+    loop:  `variable` counts its rounds from 0, and it goes on while `condition` is true.
+    retry: after a miss it starts again, until its time is up (`toPass`). poll: only a miss of its last item does that.
+    try:   a miss sets `variable` to false, on which the rest of its items depend.
+    """
+
+    kind: Literal["loop", "retry", "poll", "try"]
+    items: tuple[str, ...]
+    variable: str = ""
+    condition: str = ""
+    timeout: float | None = None  # milliseconds; None is the expect timeout, and 0 the test's
+    intervals: tuple[float, ...] = ()
 
 
 class Excerpt(Record):
@@ -170,7 +206,9 @@ class Plan(Record):
     variables: dict[str, Variable] = {}
     sources: tuple[Excerpt, ...] = ()  # the test, then the hooks, helpers, constants and fixtures that it reaches
     cleanups: tuple[Cleanup, ...] = ()  # in the order in which they run
+    blocks: tuple[Block, ...] = ()  # each before those around it
     left_out: tuple[LeftOut, ...] = ()
+    replacements: tuple[str, ...] = ()  # the files of `[replace]` that it uses
     no_writes: str = ""  # why the Playwright config may rule out this test's writes
     other_site: str = ""  # why it can't be judged: its project is for a site that specjudge.toml does not name
     timeout: float | None = None  # milliseconds for the whole test, if the suite sets them; 0 is no limit
@@ -217,20 +255,40 @@ class Plan(Record):
         if not isinstance(item, Clause):
             return isinstance(item, Gap)
         typed = item.expectation
+        if item.unmeasurable:
+            return False
         if self.examples or not typed or typed.lacks_subject:
             return True
         return bool(self.chosen_in(typed)) or lacks_element(typed)
+
+    @property
+    def page_readings(self) -> frozenset[str]:
+        """The variables that say something of the page: its captures, and whether a `try` on it went through."""
+        steps = [item for item in self.items if isinstance(item, Step)]
+        on_page = {item.id for item in steps if item.action.uses_page}
+        on_page |= {one.id for one in self.clauses if one.expectation and not one.expectation.is_about_value}
+        tries = (block.variable for block in self.blocks if block.kind == "try" and on_page & set(block.items))
+        return frozenset([*tries, *(step.action.name for step in steps if step.action.kind == "capture")])
+
+    def is_about_api(self, clause: Clause) -> bool:
+        """Whether it rests on nothing but the answers to the test's own API calls."""
+        if not (clause.expectation and clause.expectation.subject):
+            return False
+        inputs = set(inputs_of([clause.expectation.subject], self.variables))
+        answers = {action.name for action in self.actions if action.kind == "request"}
+        return bool(inputs & answers) and not inputs & self.page_readings
 
     def chosen_in(self, thing: object) -> list[str]:
         """The variables in it whose values the agent gives."""
         names = inputs_of(variables_in(thing), self.variables)
         return [name for name in names if name in self.variables and self.variables[name].kind == "unknown"]
 
-    def keyword(self, item: Item) -> Literal["Given", "When", "Then"]:
+    def keyword(self, item: PlanItem) -> Literal["Given", "When", "Then"]:
         if isinstance(item, Clause):
             return "Then"
         opens = item is self.items[0] and isinstance(item, Step) and item.action.kind == "goto"
-        seeds = isinstance(item, Gap) and item.nature in ("setup", "skip") and item.phase != "after"
+        is_outside = item.nature in ("setup", "skip") if isinstance(item, Gap) else not item.action.uses_page
+        seeds = is_outside and item.phase != "after"
         return "Given" if item.phase == "before" or opens or seeds else "When"
 
     def sentences(self) -> dict[str, list[str]]:
@@ -255,5 +313,5 @@ class Planned(Record):
     def public(self) -> dict[str, Any]:
         """A check of `plan --json`."""
         gaps = [gap.model_dump(include={"file", "line", "source", "reason"}) for gap in self.plan.gaps]
-        rest = self.plan.model_dump(include={"examples", "stop", "author", "left_out"})
+        rest = self.plan.model_dump(include={"examples", "stop", "author", "left_out", "replacements"})
         return self.check.public() | self.plan.sentences() | {"gaps": gaps} | rest

@@ -58,7 +58,7 @@ Judge = Literal["policy", "probe", "replay", "agent"]
 FailOn = Literal["fail", "manual_review", "never"]
 # measured: just as the spec has it. chosen: the agent supplied the element, matcher or value.
 # judged: the agent's opinion of captured text and a picture. waived: its opinion that a branch isn't taken.
-# untaken: the harness measured that the clause's branch isn't taken.
+# untaken: the harness measured that the clause's branch isn't taken, or the test catches its miss.
 # example: a literal that is only an example was tried first, and differed.
 Basis = Literal["measured", "chosen", "judged", "waived", "example", "untaken"]
 BlockedKind = Literal["write", "navigation", "frame", "socket", "dialog"]
@@ -117,13 +117,14 @@ class Blocked(Record):
     redirected: bool = False
 
 
+THROWS = "the test's own code throws"
 BLOCKED, ABORTED = "blocked", "aborted by the test"
 
 
 class NetworkCall(Record):
     method: str
     url: str
-    kind: str  # Chromium's resource type
+    kind: str  # Chromium's resource type, or "api" for a call of the test's own
     status: int | None = None
     error: str = ""  # Chromium's, or BLOCKED or ABORTED
     writes: bool = False
@@ -138,7 +139,7 @@ class NetworkCall(Record):
 
 
 class Downgrade(Record):
-    """A rule that lowered a result."""
+    """A rule that changed a result. None makes a pass."""
 
     name: str
     before: str  # "pass", or "fail PRODUCT_DEFECT"
@@ -200,6 +201,7 @@ class Verdict(Record):
     console_errors: tuple[str, ...] = ()
     floors: tuple[Downgrade, ...] = ()  # the stored name of the downgrades
     unreached: int = 0  # how many clauses stand after the check's stop
+    not_undone: tuple[str, ...] = ()  # the test's own API writes that no later DELETE took back
     review: Review | None = None
     diagnosis: Diagnosis | None = None
     # Relative to the project: screenshot.png, snapshot.yml, steps.json, console.txt, network.txt,

@@ -93,10 +93,11 @@ class Locator(Record):
         return ".".join(map(str, self.parts))
 
 
-Reading = Literal[
+AgentReading = Literal[
     "text", "inner_text", "texts", "inner_texts", "count", "value", "attribute", "visible", "enabled", "checked",
     "left", "top", "right", "bottom", "width", "height", "css", "url", "title", "status", "storage",
 ]  # fmt: skip
+Reading = Literal[AgentReading, "box", "html", "cookies", "script"]
 
 
 def _one_of(table: Mapping[str, object]) -> AfterValidator:
@@ -121,6 +122,11 @@ class Action(Record):
     options: Options = {}
     target: Locator | None = None
     name: str = ""
+    code: str = ""  # JavaScript
+
+    @property
+    def uses_page(self) -> bool:
+        return ACTIONS[self.kind].effect != "outside"
 
     @property
     def interacts(self) -> bool:
@@ -136,6 +142,7 @@ class Action(Record):
 
     def __str__(self) -> str:
         words = [self.kind.replace("_", " "), str(self.locator or ""), _arguments(list(self.values), self.options)]
+        words += [" ".join(self.code.split())] if self.code else []
         words += [f"to {self.target}" if self.target else "", f"as {placeholder(self.name)}" if self.name else ""]
         return " ".join(filter(None, words))
 
@@ -278,7 +285,7 @@ def literal_pattern(text: str) -> str:
 
 def snake_case(name: str) -> str:
     """A name of Playwright's JavaScript API as Playwright for Python has it."""
-    return re.sub(r"([A-Z]+)", r"_\1", name).lower()
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
 
 
 def plain_words(text: str) -> str:

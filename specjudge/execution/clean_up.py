@@ -1,42 +1,56 @@
 """The `finally` blocks, `afterEach` hooks and fixture teardowns that Playwright would run after a test that failed."""
 
 from specjudge.browser.errors import Missed, Unsupported
-from specjudge.browser.session import Session
 from specjudge.domain.plan import Clause, Gap, Plan, PlanItem
 from specjudge.domain.vocabulary import lacks_element
+from specjudge.execution.blocks import Blocks
 from specjudge.execution.driver import Driver
 from specjudge.execution.page_checks import CannotGoOn
 from specjudge.execution.variables import Variables
 
 
-def _due_blocks(plan: Plan, position: int) -> list[list[PlanItem]]:
-    """Those that were armed, and had not begun, when the check ended at this item."""
-    places = {item.id: index for index, item in enumerate(plan.items)}
-    due = (one for one in plan.cleanups if places[one.armed_at] <= position < places[one.items[0]])
-    return [[plan.items[places[item_id]] for item_id in one.items] for one in due]
+class CleanUp:
+    """Only steps are carried out. No clause is observed, but one about a value may end a part as its `throw` would."""
 
+    def __init__(self, plan: Plan, driver: Driver, variables: Variables, blocks: Blocks) -> None:
+        self._plan, self._driver, self._variables, self._blocks = plan, driver, variables, blocks
 
-async def run_clean_up(plan: Plan, position: int, driver: Driver, variables: Variables, session: Session) -> str:
-    """Only steps are carried out, and no clause is measured. Gives where the first block that broke off did so."""
-    unfinished = []
-    for block in _due_blocks(plan, position):
-        for item in block:
-            if not await _carry_out(item, driver, variables):
-                unfinished.append(item.where)
-                break
-    await session.drain()
-    return next(iter(unfinished), "")
+    async def run(self, ended_at: int) -> str:
+        """Each part that was armed and had not begun. Gives where the first one that broke off did so."""
+        places = {item.id: index for index, item in enumerate(self._plan.items)}
+        unfinished = []
+        for part in self._plan.cleanups:
+            if places[part.armed_at] <= ended_at < places[part.items[0]]:
+                unfinished.append(await self._run_part(places[part.items[0]], places[part.items[-1]]))
+        return next(filter(None, unfinished), "")
 
+    async def _run_part(self, position: int, last: int) -> str:
+        self._blocks.leave_all()
+        while position <= last:
+            item = self._plan.items[position]
+            self._blocks.enter(position)
+            try:
+                try:
+                    await self._carry_out(item)
+                except Missed:
+                    if not (recovery := await self._blocks.recover(position)) or recovery.kind == "unsafe":
+                        return item.where
+                    if recovery.kind == "again":
+                        position = recovery.position
+                        continue
+                position = self._blocks.after(position)
+            except (Unsupported, CannotGoOn):
+                return item.where
+        return ""
 
-async def _carry_out(item: PlanItem, driver: Driver, variables: Variables) -> bool:
-    try:
-        if isinstance(item, Clause) or variables.false_condition(item):
-            return True
-        if isinstance(item, Gap):
-            return item.nature == "value"
-        if item.optional or variables.unbound(item.action) or lacks_element(item.action):
-            return False
-        await driver.perform(item, item.action, "spec", None)
-    except (Missed, Unsupported, CannotGoOn):
-        return False
-    return True
+    async def _carry_out(self, item: PlanItem) -> None:
+        variables = self._variables
+        if variables.false_condition(item) or (isinstance(item, Gap) and item.nature == "value"):
+            return
+        if isinstance(item, Clause):
+            if self._plan.is_about_api(item) and item.expectation and not variables.decide(item.expectation)[0]:
+                raise Missed("it does not hold")
+        elif isinstance(item, Gap) or item.optional or variables.unbound(item.action) or lacks_element(item.action):
+            raise CannotGoOn
+        elif item.action.kind != "skip":
+            await self._driver.perform(item, item.action, "spec", None)

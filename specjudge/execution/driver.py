@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar
 
 from specjudge.browser import elements, snapshots
 from specjudge.browser.actions import perform, wait_for_element
+from specjudge.browser.api_calls import ApiCalls
 from specjudge.browser.errors import Crashed, Missed, Unreachable, Unsupported
 from specjudge.browser.expectations import measure
 from specjudge.browser.session import CALM_SECONDS, Session
@@ -24,6 +25,7 @@ from specjudge.verdicts.log import Event, GaveUp
 T = TypeVar("T")
 By = Literal["spec", "agent", "replay"]
 _LOGIN_POLL_SECONDS = 2
+_LONGEST_SHOWN = 2_000
 
 
 class Driver:
@@ -35,6 +37,7 @@ class Driver:
     ) -> None:  # fmt: skip
         self._session, self._policy, self._plan = session, session.request_policy, planned.plan
         self._variables, self._page, self._approvals, self._log = variables, page, approvals, log
+        self.api = ApiCalls(session)
         self._steps = 0
         self._chosen_at: PlanItem | None = None  # where the agent last chose something, since the spec opened a page
         self.snapshot: snapshots.PageSnapshot | None = None  # from before the clean-up
@@ -54,16 +57,18 @@ class Driver:
     async def perform(self, item: PlanItem, action: Action, by: By, position: int | None) -> None:
         """Raises Missed or Unsupported if it can't be done. In a clean-up there is no position, and no page check."""
         is_aimed_by_agent, found_by = self._plan.chosen_in(aims(action)), self._plan.chosen_in(action.locator)
-        action = self._variables.resolve(action)
-        if changes_page(action):
+        shown, action = self._variables.fill(action), self._variables.resolve(action)
+        if changes_page(action) or (action.kind == "request" and action.values[0] != "GET"):
             if position is not None:
                 await self._unless_cut_short(self._page.leave(position))
-            if action.navigates:
+            if not action.interacts:
                 await self._session.drain()
-        if item.phase == "after" and not self.snapshot:  # the clean-up is about to undo what is worth a picture
+        if (
+            item.phase == "after" and not self.snapshot and self._session.traffic.documents
+        ):  # the clean-up is about to undo what is worth a picture
             self.snapshot = await snapshots.page_snapshot(self._session)
         await self.look_out()
-        text, note = self._variables.fill(item.text) if by == "spec" else str(action), ""
+        text, note = self._variables.fill(item.text) if by == "spec" else str(shown), ""
         try:
             if is_aimed_by_agent and by == "spec":
                 await self._unless_cut_short(
@@ -76,14 +81,20 @@ class Driver:
             if action.kind == "capture" and (by != "spec" or self._plan.examples):
                 # Only a spec that was written for a real back end says when its values are ready.
                 await self._session.traffic.quiet(self._session.settings.expect_seconds, CALM_SECONDS)
-            self._tell_policy(item, action, is_chosen=by != "spec" or bool(is_aimed_by_agent) or item.optional)
-            # While a page loads, the one before it may still show a login form.
-            value = await self._carry_out(action, None if action.navigates else position)
+            is_chosen = by != "spec" or bool(is_aimed_by_agent) or item.optional
+            if action.kind == "request":
+                approver = partial(self._approvals.allows, chosen_at=item, item=item) if is_chosen else None
+                body = {"data": self._variables.evaluate(f"({action.code})")} if action.code else {}
+                value = await self.api.send(action, body, approver)
+            elif action.kind == "compute":
+                value = self._variables.define(action.name, action.code)
+            else:
+                self._tell_policy(item, action, is_chosen=is_chosen)
+                # While a page loads, the one before it may still show a login form.
+                value = await self._carry_out(action, None if action.navigates else position)
             if action.interacts:
                 self._variables.note_found(found_by)
-            if action.kind == "capture":
-                self._variables.capture(action.name, value)
-                text = f"{text} = {show(value)}"
+            text += self._keep(action, value, by)
             if position is not None:
                 await self._page.after_action(action, position)
         except (Missed, Unsupported) as error:
@@ -95,6 +106,25 @@ class Driver:
         finally:
             self.log_step(StepTaken(item=item.id, text=text, by=by, interacts=action.interacts, note=note))
             self.log_notes(item.id)
+
+    def _keep(self, action: Action, value: Any, by: By) -> str:
+        """Gives what the step's text says of its value."""
+        if action.kind in ("capture", "script", "body", "request") or "keep" in action.options:
+            name = str(action.options.get("keep", action.name))
+            self._variables.capture(name, value, is_of_page=action.kind == "capture")
+        if action.kind == "request":
+            body = self._session.redactor.text(value["text"])[:_LONGEST_SHOWN] if by == "agent" else ""
+            return f" = {value['status']} {body}".rstrip()
+        if action.kind not in ("capture", "compute") or action.values == ("cookies",):
+            return ""
+        shown = (
+            show(value[0])
+            if action.kind == "capture" and action.code and value
+            else str(value)
+            if action.code
+            else show(value)
+        )
+        return f" = {self._session.redactor.text(shown)[:_LONGEST_SHOWN]}"
 
     def _tell_policy(self, item: PlanItem, action: Action, *, is_chosen: bool) -> None:
         policy = self._policy
@@ -160,8 +190,6 @@ class Driver:
         seen = self.observation(clause, about, filled.matcher, self._variables.shown(filled).call, actual, held, basis)
         if held:
             await self._page.after_holding(seen, expectation if expectation.is_about_value else filled)
-        elif basis == "measured":
-            await self._page.after_missing(seen, expectation)
         return seen
 
     async def _measure_page(self, expectation: Expectation) -> tuple[bool, str]:

@@ -34,6 +34,11 @@ def is_login_url(url: str, login_path: str | None) -> bool:
 
 
 def may_sign_out(plan: Plan) -> bool:
+    if any(
+        action.kind == "cookies" or "setItem" in action.code or "removeItem" in action.code or ".clear(" in action.code
+        for action in plan.actions
+    ):
+        return True
     return any(_SIGNS_OUT.search(" ".join([item.source, *texts(item.typed)])) for item in plan.items)
 
 
@@ -53,7 +58,7 @@ class LoginPage:
     def note(self, action: Action) -> None:
         if action.kind == "goto":
             self._opened, self._has_pressed = whole_url(self._session, str(action.values[0])), False
-        elif action.kind in ("click", "dblclick", "press", "back", "forward", "switch_tab"):
+        elif action.kind in ("click", "dblclick", "press", "back", "forward", "switch_tab", "mouse"):
             self._has_pressed = True
 
     @property

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from specjudge.browser.actions import perform
@@ -40,6 +40,9 @@ class CannotGoOn(Exception):
 class _Absence:
     seen: Observation
     expectation: Expectation
+    # Of a value: all values as they were then, and the readings on this page that it rests on, if it rests on any.
+    values: dict[str, Any] = field(default_factory=dict)
+    readings: list[Action] | None = None
 
 
 class PageChecks:
@@ -105,7 +108,14 @@ class PageChecks:
         self._held.add(seen.clause)
         if expectation.is_about_value:
             if self._variables.is_absence(expectation):
-                self._absences.append(_Absence(seen, expectation))
+                names = self._variables.page_inputs(expectation.subject)
+                values = {
+                    **self._variables.values,
+                    **{name: self._settled[name] for name in names if name in self._settled},
+                }
+                here = [name for name in names if name not in self._settled]
+                readings = [self._readings[name] for name in here if name in self._readings] if here else None
+                self._absences.append(_Absence(seen, expectation, values, readings))
             return
         if expectation.is_absence:
             self._absences.append(_Absence(seen, expectation))
@@ -135,6 +145,9 @@ class PageChecks:
         assert item
         self._log(GaveUp(Obstacle(cause, f"{item.where}: {why}.")))
         raise CannotGoOn
+
+    def forget(self, withdrawn: list[Observation]) -> None:
+        self._absences = [one for one in self._absences if not any(one.seen is seen for seen in withdrawn)]
 
     def note_opinion(self, element: Locator | None) -> None:
         if element:
@@ -178,8 +191,6 @@ class PageChecks:
     def _may_prove_absence(self, name: str) -> bool:
         """Whether a clause, here or on a later page, may take this reading to say that something is not there."""
         variables = self._variables
-        if any(name in variables.inputs(one.expectation) for one in self._absences):
-            return True
         for clause in (one for one in self._planned.plan.clauses if one.id not in self._held):
             if name in variables.inputs([placeholder(condition) for condition in clause.when]):
                 return True
@@ -192,25 +203,26 @@ class PageChecks:
 
     async def _confirm_absences(self, position: int, readings: list[Action]) -> None:
         pending, self._absences = self._absences, []
-        is_on_page = readings or any(not one.expectation.is_about_value for one in pending)
+        is_on_page = readings or any(not one.expectation.is_about_value or one.readings is not None for one in pending)
         doubt = await self._doubt(position, [one.expectation for one in pending]) if is_on_page else None
         for reading in readings:
             self._settled[reading.name] = self._variables.values[reading.name]
             with suppress(Missed, Unsupported):
                 self._settled[reading.name] = doubt or await perform(self._session, reading)
         for one in pending:
-            if own_doubt := await self._doubt_of(one.expectation, doubt):
+            if own_doubt := await self._doubt_of(one, doubt):
                 self._log(Revised(one.seen, one.seen.model_copy(update={"held": None, "actual": own_doubt.detail})))
                 self._give_up_at(one.seen, own_doubt.cause, f"An absence proves nothing here: {own_doubt.detail}")
 
-    async def _doubt_of(self, expectation: Expectation, of_page: Obstacle | None) -> Obstacle | None:
+    async def _doubt_of(self, absence: _Absence, of_page: Obstacle | None) -> Obstacle | None:
+        expectation = absence.expectation
         if expectation.is_about_value:
-            names = self._variables.inputs(placeholder(expectation.subject))
-            later = {name: self._settled[name] for name in names if name in self._settled}
-            if doubt := next((one for one in later.values() if isinstance(one, Obstacle)), None):
+            doubts = [*absence.values.values(), None if absence.readings is None else of_page]
+            if doubt := next((one for one in doubts if isinstance(one, Obstacle)), None):
                 return doubt
             try:
-                still_holds, actual = self._variables.decide(expectation, later)
+                later = {reading.name: await perform(self._session, reading) for reading in absence.readings or ()}
+                still_holds, actual = self._variables.decide(expectation, absence.values | later)
             except (Missed, Unsupported) as error:
                 still_holds, actual = False, str(error)
         elif of_page or any(found.locator == expectation.locator for found in self._found):
@@ -270,7 +282,7 @@ class PageChecks:
 
 def _finds_its_element(action: Action, value: Any) -> bool:
     if action.kind == "capture":
-        return bool(value) or action.values[0] not in ("count", "visible", "texts", "inner_texts")
+        return bool(value) or action.values[0] not in ("count", "visible", "texts", "inner_texts", "script")
     return action.kind != "wait_for" or action.values[:1] in ((), ("visible",), ("attached",))
 
 

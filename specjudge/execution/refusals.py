@@ -10,9 +10,21 @@ from specjudge.browser.session import Session
 from specjudge.domain.errors import Refusal
 from specjudge.domain.matchers import MATCHERS
 from specjudge.domain.plan import Clause, Gap, PlanItem
-from specjudge.domain.vocabulary import Action, Expectation, Locator, Pattern, as_text, placeholder, plain_words, texts
+from specjudge.domain.vocabulary import (
+    PLACEHOLDER,
+    Action,
+    Expectation,
+    Locator,
+    Pattern,
+    as_text,
+    placeholder,
+    plain_words,
+    texts,
+)
 from specjudge.execution.risky_controls import Uncovered, require_cover
+from specjudge.execution.variables import Variables
 from specjudge.formulas import FormulaError, matches
+from specjudge.redaction import Redactor
 
 T = TypeVar("T", Action, Expectation)
 _CONTROL_SECONDS = 2
@@ -43,8 +55,29 @@ def may_be_skipped(item: PlanItem) -> bool:
     return item.optional or (isinstance(item, Gap) and item.nature != "act" and not item.must_be_driven)
 
 
-def may_have_missed_setup(gap: Gap, done: list[Action]) -> bool:
-    """The agent runs no script, and waiting or hovering does nothing that a helper would have done."""
+def require_own_secrets(action: Action, item: PlanItem, variables: Variables) -> None:
+    own = item.secrets if isinstance(item, Gap) else variables.secrets_in(item.typed)
+    if pasted := next((name for name, value in variables.generated.items() if value in action.code), None):
+        raise Refusal(f"Write {placeholder(pasted)} in place of its value, which is new for each run.")
+    entered = action.values if action.kind in ("fill", "type") else action.code if action.kind == "request" else ""
+    for name in variables.secrets_in([action, action.code]):
+        if name not in own or name not in variables.secrets_in(entered) or variables.secrets_in(action.locator):
+            raise Refusal(f"{placeholder(name)} may only be typed or sent, and only at a step whose source uses it.")
+
+
+def require_readings(formula: str, variables: Variables, redactor: Redactor) -> None:
+    """A formula could take a secret apart, so that the redactor would not know it."""
+    inputs = [variables.values.get(name) for name in variables.inputs(formula) if name not in variables.generated]
+    if not inputs:
+        raise Refusal("A formula must use a value that was read, by its ⟦placeholder⟧.")
+    if variables.secrets_in(formula) or redactor.data(inputs) != inputs:
+        raise Refusal("That formula uses a value which holds a secret.")
+
+
+def may_have_missed_setup(gap: Gap, done: list[Action], *, has_written: bool) -> bool:
+    """The agent runs no script, and waiting, hovering or reading does nothing that a helper would have done."""
+    if gap.nature == "setup":
+        return not has_written
     has_driven = any(action.interacts or action.navigates for action in done)
     return gap.ends_writes or (gap.nature == "act" and gap.effect == "unclear" and not has_driven)
 
@@ -92,8 +125,9 @@ def literals_covered(expectation: Expectation, clause: Clause) -> set[str]:
 def require_open_reading(reading: Action, expectation: Expectation) -> None:
     """An `extract` that names what is expected would find it among any other values."""
     extract, expected = reading.options.get("extract"), expectation.expected
-    if isinstance(extract, Pattern) and isinstance(expected, str | int | float) and as_text(expected) in extract.source:
-        raise Refusal("`extract` may not hold the expected value. Pick the part by what stands around it.")
+    source = extract.source if isinstance(extract, Pattern) else PLACEHOLDER.sub("", reading.code)
+    if isinstance(expected, str | int | float) and source and as_text(expected) in source:
+        raise Refusal("`extract` or `formula` may not hold the expected value. Pick the part by what stands around it.")
     if isinstance(extract, Pattern) and (
         MATCHERS[expectation.matcher].expects == "number" or type(expected) in (int, float)
     ):

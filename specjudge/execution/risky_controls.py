@@ -67,4 +67,8 @@ def risk_of(control: str, spec_step: str) -> str:
 
 def aims(action: Action) -> tuple[object, ...]:
     """The parts of an action that decide what it sets off."""
-    return action.locator, action.target, action.values if action.kind in ("goto", "press", "select", "type") else ()
+    return (
+        action.locator,
+        action.target,
+        action.values if action.kind in ("goto", "press", "select", "type", "request") else (),
+    )

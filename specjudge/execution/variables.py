@@ -1,7 +1,8 @@
 """The values of a check's placeholders: generated, read from the page, supplied by the agent, or worked out."""
 
+import json
+import random
 import re
-import secrets
 import string
 import time
 import uuid
@@ -13,6 +14,7 @@ from specjudge.browser.errors import Missed, Unsupported
 from specjudge.domain.errors import Refusal
 from specjudge.domain.matchers import MATCHERS
 from specjudge.domain.plan import Plan, PlanItem, Variable
+from specjudge.domain.verdict import THROWS
 from specjudge.domain.vocabulary import Action, Captured, Expectation, Locator, map_texts, placeholder
 from specjudge.formulas import FormulaError, ThrownError, Values
 
@@ -28,7 +30,7 @@ def generate(variable: Variable) -> str:
     if variable.kind == "uuid":
         return str(uuid.uuid4())[: variable.length]
     alphabet = string.digits[1:] if variable.kind == "digits" else string.ascii_lowercase
-    return "".join(secrets.choice(alphabet) for _ in range(variable.length or 10))
+    return "".join(random.SystemRandom().choice(alphabet) for _ in range(variable.length or 10))
 
 
 def as_number(value: Any) -> float | None:
@@ -39,19 +41,8 @@ def as_number(value: Any) -> float | None:
     return float(re.sub(r"[^-\d.]", "", found[0].replace("−", "-"))) if found else None
 
 
-@contextmanager
-def _as_outcome() -> Iterator[None]:
-    """A formula that throws is a miss, since the test would throw there too."""
-    try:
-        yield
-    except ThrownError as error:
-        raise Missed(f"the test's own code throws: {error}") from None
-    except FormulaError as error:
-        raise Unsupported(f"A value can't be worked out: {error}.") from None
-
-
 class Variables:
-    def __init__(self, plan: Plan, shared: dict[str, str] | None) -> None:
+    def __init__(self, plan: Plan, shared: dict[str, str] | None, secrets: Mapping[str, str]) -> None:
         """`shared` holds the generated values that the checks of a serial describe have in common."""
         self._plan = plan
         variables = {UNIQUE: Variable(kind="letters", length=8)} | plan.variables
@@ -59,9 +50,22 @@ class Variables:
         for name in self.generated:
             if shared is not None and variables[name].shared:
                 self.generated[name] = shared.setdefault(name, self.generated[name])
-        self._values = Values(plan.variables, self.generated)
+        self._secrets = {name: secrets.get(name, "") for name, one in plan.variables.items() if one.kind == "secret"}
+        self._variables = dict(plan.variables)  # and the agent's formulas
+        self._values = Values(self._variables, self.generated | self._secrets)
+        self._page_readings = set(plan.page_readings)
         self._supplied: dict[str, int] = {}  # each value that the agent supplied, and at which of the plan's items
         self._found: set[str] = set()  # the agent's values by which something was found on the page
+
+    @contextmanager
+    def _as_outcome(self) -> Iterator[None]:
+        """A formula that throws is a miss, since the test would throw there too."""
+        try:
+            yield
+        except ThrownError as error:
+            raise Missed(f"{THROWS}: {error}") from None
+        except FormulaError as error:
+            raise Unsupported(f"A value can't be worked out: {error}.") from None
 
     @property
     def values(self) -> Mapping[str, Any]:
@@ -69,14 +73,15 @@ class Variables:
         return self._values.given
 
     def fill(self, thing: T) -> T:
-        """For showing or searching: what can't be worked out stays a placeholder."""
+        """For showing or searching. A secret, and what can't be worked out, stay placeholders."""
+        public = {name: value for name, value in self.values.items() if name not in self._secrets}
         with suppress(FormulaError):
-            return self._values.fill(thing)
+            return (Values(self._variables, public) if self._secrets else self._values).fill(thing)
         return thing
 
     def resolve(self, thing: T) -> T:
         """For carrying out or measuring. Raises Missed or Unsupported if a formula fails."""
-        with _as_outcome():
+        with self._as_outcome():
             if not isinstance(thing, Expectation) or thing.is_about_value:
                 return self._values.fill(thing)
             typed: Any = self._with_number(thing) if MATCHERS[thing.matcher].expects == "number" else thing
@@ -104,7 +109,7 @@ class Variables:
         return map_texts(thing, take)
 
     def has(self, name: str) -> bool:
-        return name in self.values or (name in self._plan.variables and self._plan.variables[name].kind == "formula")
+        return name in self.values or (name in self._variables and self._variables[name].kind == "formula")
 
     def inputs(self, thing: object) -> list[str]:
         return self._values.inputs(thing)
@@ -114,13 +119,12 @@ class Variables:
 
     def false_condition(self, item: PlanItem) -> str:
         """The first condition that keeps the test from coming to this item, or ""."""
-        with _as_outcome():
-            return next((name for name in item.when if not self._values.evaluate(f"!!{placeholder(name)}")), "")
+        return next((name for name in item.when if not self.is_true(name)), "")
 
     def decide(self, expectation: Expectation, instead: Mapping[str, Any] | None = None) -> tuple[bool, str]:
         """Whether a value matcher holds, and the value. `instead` are other values for some of its inputs."""
-        values = Values(self._plan.variables, {**self.values, **(instead or {})})
-        with _as_outcome():
+        values = Values(self._variables, {**self.values, **(instead or {})})
+        with self._as_outcome():
             subject, expected = values[expectation.subject], expectation.expected
             wanted = values[expected.name] if isinstance(expected, Captured) else expected
             # The agent reads and gives only text, also where the spec has `Number(…)` or a boolean.
@@ -162,13 +166,38 @@ class Variables:
             return expectation.is_absence
         if not expectation.subject:
             return expectation.is_absence
-        # That a control is not enabled is no absence: the control is there, and says so.
-        states = {one.name for one in self._plan.actions if one.kind == "capture" and one.values == ("enabled",)}
-        inputs = [name for name in self.inputs(placeholder(expectation.subject)) if name not in states]
+        inputs = self.page_inputs(expectation.subject)
         return bool(inputs) and (expectation.is_absence or any(map(self.is_nothing, inputs)))
 
+    def page_inputs(self, name: str) -> list[str]:
+        """The readings behind a value, less whether a control is enabled: that control is there, and says so."""
+        states = {one.name for one in self._plan.actions if one.kind == "capture" and one.values == ("enabled",)}
+        return [one for one in self.inputs(placeholder(name)) if one in self._page_readings and one not in states]
+
     def is_nothing(self, name: str) -> bool:
-        return name in self.values and self.values[name] in _NOTHING
+        value = self.values.get(name, True)
+        return value in _NOTHING or (isinstance(value, list) and len(value) == 1 and value[0] in _NOTHING)
+
+    def secrets_in(self, thing: object) -> list[str]:
+        return [name for name in self.inputs(thing) if name in self._secrets]
+
+    def evaluate(self, formula: str) -> Any:
+        """As JSON would carry it."""
+        with self._as_outcome():
+            return json.loads(self._values.evaluate(f"JSON.stringify({formula}) ?? 'null'"))
+
+    def is_true(self, name: str) -> bool:
+        return bool(self.evaluate(f"!!{placeholder(name)}"))
+
+    def define(self, name: str, formula: str) -> Any:
+        """Add a formula of the agent's, and give its value."""
+        variables = self._variables | {name: Variable(kind="formula", formula=formula)}
+        values = Values(variables, self.values)
+        with self._as_outcome():
+            value = values[name]
+        self._variables, self._values = variables, values
+        self._found.add(name)
+        return value
 
     def chosen_for(self, expectation: Expectation) -> list[str]:
         """The agent's values in an expectation, or in the steps that captured what it rests on."""
@@ -183,7 +212,8 @@ class Variables:
     def supplied_at(self, position: int) -> list[str]:
         return [name for name, where in self._supplied.items() if where == position]
 
-    def capture(self, name: str, value: Any) -> None:
+    def capture(self, name: str, value: Any, *, is_of_page: bool = False) -> None:
+        self._page_readings.update([name] if is_of_page else [])
         self._values.given[name] = value
         self._found.add(name)
 
@@ -198,6 +228,8 @@ class Variables:
                 raise Refusal(f"{placeholder(name)} is not a value for you to supply.")
             if given.get(name, filled) != filled and self._supplied.get(name) != position:
                 raise Refusal(f"{placeholder(name)} is {given[name]!r}, and stays so.")
+            if self.secrets_in(value):
+                raise Refusal("A secret can only be typed, by its placeholder.")
             if not filled.strip():
                 raise Refusal(f"{placeholder(name)} can't be blank.")
             if given.get(name) != filled:

@@ -118,6 +118,8 @@ class Values:
             expected = int(expected) if fits else expected
         elif expects == "texts" and isinstance(expected, list | tuple):
             expected, fits = tuple(expected), all(isinstance(item, str | Pattern) for item in expected)
+        elif expects == "any":
+            fits = isinstance(expected, str | int | float)
         else:
             fits = expectation.expected is None or isinstance(expected, str | Pattern)
         if not fits:

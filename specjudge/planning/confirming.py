@@ -32,7 +32,7 @@ def _presses(item: PlanItem) -> bool:
         return False
     if item.action.kind in ("press", "type"):
         return bool(re.search(r"Enter|Space|^ $|[\r\n]", "".join(texts(item.action.values))))
-    return item.action.kind in ("click", "dblclick")
+    return item.action.kind in ("click", "dblclick", "mouse")
 
 
 def _is_harmless(item: PlanItem, before: Sequence[PlanItem], after: Sequence[PlanItem], *, is_last: bool) -> bool:

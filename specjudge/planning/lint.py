@@ -126,7 +126,7 @@ def _submits(items: tuple[Item, ...], index: int) -> bool:
 
 def _asks_the_server(item: Item) -> bool:
     if isinstance(item, Step):
-        return item.action.kind in ("goto", "reload", "await_watched", "wait_url")
+        return item.action.kind in ("goto", "reload", "await_watched", "wait_url", "request")
     if isinstance(item, Clause):
         return item.expectation is not None and item.expectation.matcher == "toHaveURL"
     return isinstance(item, Gap) and item.nature == "setup" and item.phase == "body"

@@ -15,14 +15,14 @@ def permissions_of(
 ) -> Permissions:
     """`can_pass_gaps`: there is an agent or a recording. `has_own_headers`: the Playwright config sets some."""
     origins, writes = config.origins(config.site_of(planned.check)), may_write(planned, config)
-    why = _why_not(planned, can_pass_gaps, after_unsettled) if writes else None
+    why = _why_not(planned, config, can_pass_gaps, after_unsettled) if writes else None
     # A socket can't be closed to writes later, and can't be given a header such as a dry run's.
     keeps_writes = writes and not why and not has_own_headers and not any(gap.ends_writes for gap in planned.plan.gaps)
     permissions = Permissions(origins, writes, sockets=keeps_writes or config.guard.websockets)
     return permissions.without_writes(why) if why else permissions
 
 
-def _why_not(planned: Planned, can_pass_gaps: bool, after_unsettled: str) -> Obstacle | None:
+def _why_not(planned: Planned, config: Config, can_pass_gaps: bool, after_unsettled: str) -> Obstacle | None:
     plan = planned.plan
     if after_unsettled:
         return Obstacle(Cause.SPEC_GAP, f'it follows "{after_unsettled}" in a serial describe, which did not pass')
@@ -30,6 +30,10 @@ def _why_not(planned: Planned, can_pass_gaps: bool, after_unsettled: str) -> Obs
         return Obstacle(Cause.SPEC_GAP, plan.no_writes)
     for index, item in enumerate(plan.items):
         needs_writes = any(_may_write(later) for later in plan.items[index + 1 :])
+        # The agent may try set-up through the API, as long as the page has had no chance to write.
+        is_for_agent = can_pass_gaps and bool(config.guard.setup) and not any(map(_may_write, plan.items[:index]))
+        if isinstance(item, Gap) and item.nature == "setup" and is_for_agent and not item.fix and item.phase != "after":
+            continue
         if isinstance(item, Gap) and (item.nature == "setup" or (item.ends_writes and needs_writes)):
             return why_writes_end(item)
         if isinstance(item, Step) and (file := _undeclared_upload(item, planned)):
@@ -46,7 +50,8 @@ def why_writes_end(gap: Gap) -> Obstacle:
             Cause.SPEC_GAP, f"the test may rule this site out at {gap.where}, by a condition that isn't known"
         )
     what = "clean-up" if gap.phase == "after" else "set-up"
-    return Obstacle(Cause.SPEC_GAP, f"the test's {what} at {gap.where} can't be carried out")
+    fix = f". To have it carried out, set {remedy}" if (remedy := gap.remedy) else ""
+    return Obstacle(Cause.SPEC_GAP, f"the test's {what} at {gap.where} can't be carried out{fix}")
 
 
 def _may_write(item: object) -> bool:
@@ -59,6 +64,8 @@ def _undeclared_upload(step: Step, planned: Planned) -> str:
     fixtures = planned.check.fixtures
     declared = {*fixtures, *(PurePosixPath(path).name for path in fixtures.values())}
     files = (
-        map(str, step.action.values) if step.action.kind == "upload" and not variables_in(step.action.values) else ()
+        map(str, step.action.values)
+        if step.action.kind == "upload" and not (variables_in(step.action.values) or "given" in step.action.options)
+        else ()
     )
     return next((file for file in files if PurePosixPath(file.replace("\\", "/")).name not in declared), "")

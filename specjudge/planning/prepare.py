@@ -9,7 +9,18 @@ from specjudge.domain.record import digest
 from specjudge.domain.vocabulary import Action
 from specjudge.planning.confirming import confirming_step
 
-_NEEDS_NO_PAGE = {"viewport", "dialogs", "watch", "wait", "abort", "unroute"}
+_NEEDS_NO_PAGE = {
+    "viewport",
+    "dialogs",
+    "watch",
+    "wait",
+    "abort",
+    "unroute",
+    "request",
+    "skip",
+    "cookies",
+    "init_script",
+}
 
 
 def prepare(planned: Planned, config: Config) -> Planned:

@@ -1,7 +1,6 @@
 """A first config for a project, and annotations for its specs as a patch."""
 
 import codecs
-import difflib
 import re
 from collections import defaultdict
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from specjudge.compiler import Project
 from specjudge.config import Config
 from specjudge.domain.check import Policy
 from specjudge.domain.grouping import grouped
+from specjudge.domain.patches import diff
 from specjudge.domain.plan import Gap, Plan, Step
 from specjudge.specs.annotations import POLICY, SCENARIO
 from specjudge.specs.playwright_config import PlaywrightConfig
@@ -100,7 +100,7 @@ def suggest(config: Config, project: Project) -> Suggestion:
             policies += [policy] * len(choices)
         header = "" if project.as_written[tests[0].check.id].has_scenario else f"// {SCENARIO}: {scenario}"
         before = (config.root / file).read_bytes()
-        patch += _diff(file, before, _annotated(before, header, comments))
+        patch += diff(file, before, _annotated(before, header, comments))
     return Suggestion(patch, policies, list(dict.fromkeys(by_hand)))
 
 
@@ -114,11 +114,3 @@ def _annotated(before: bytes, header: str, comments: dict[int, str]) -> bytes:
     if header:
         lines.insert(int(lines[0].startswith(b"#!")), header.encode() + newline)
     return mark + b"".join(lines)
-
-
-def _diff(file: str, before: bytes, after: bytes) -> bytes:
-    old, new = (re.findall(rb"[^\n]*\n|[^\n]+", text) for text in (before, after))
-    # The tab ends a name that has spaces.
-    names = [f"{side}/{file}".encode() + (b"\t" if " " in file else b"") for side in "ab"]
-    lines = difflib.diff_bytes(difflib.unified_diff, old, new, names[0], names[1])
-    return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)

@@ -181,7 +181,12 @@ def _of_check(due: Due, verdict: Verdict | None, situation: Situation) -> list[t
     if (verdict.plan_key, verdict.check.scenario) != (due.plan_key, due.check.scenario):
         return [("stale", "Its spec changed after it was judged.")]
     if verdict.result is Result.SKIP:
-        return [] if due.check.skip_reason else [("missing", f"It is due now, and was not judged. {verdict.detail}")]
+        skipped_itself = verdict.decided_by != "policy"
+        return (
+            []
+            if due.check.skip_reason or skipped_itself
+            else [("missing", f"It is due now, and was not judged. {verdict.detail}")]
+        )
     if due.check.skip_reason:
         return [("stale", f"It was judged, and is skipped now: {due.check.skip_reason}.")]
     if verdict.is_untested and verdict.result is not Result.FAIL:

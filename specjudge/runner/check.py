@@ -24,7 +24,7 @@ from specjudge.runner.suite import Suite
 from specjudge.store.files import write
 from specjudge.store.history import History
 from specjudge.store.runs import Outcome, Runs
-from specjudge.verdicts.decide import without_a_log
+from specjudge.verdicts.decide import plain_verdict
 from specjudge.verdicts.log import AgentNeeded, GaveUp, Log
 
 _UNREACHABLE_IN_A_ROW = 4  # after so many, a site is taken to be down, and is not waited for again
@@ -55,7 +55,7 @@ class CheckRunner:
         self, planned: Planned, result: Result, cause: Cause, detail: str, exit: Exit = Exit.OK
     ) -> Verdict:
         base_url = self._config.site_of(planned.check)
-        return self.suite.redactor.data(without_a_log(planned, base_url, result, cause, detail, exit))
+        return self.suite.redactor.data(plain_verdict(planned, base_url, result, cause, detail, exit))
 
     async def run(self, planned: Planned, after_unsettled: str, shared: dict[str, str]) -> Verdict:
         """Whatever goes wrong here costs only this check."""
@@ -123,6 +123,7 @@ class CheckRunner:
             passed_last_time=_passed_last_time(earlier),
             after_unsettled=after_unsettled,
             shared_values=shared,
+            secrets=config.secrets,
         )
         verdict, log = await self._judge_again_if_cut_off(job, new_policy)
         never_arrived = not log.start and log.obstacle and log.obstacle.cause is Cause.ENVIRONMENT_DEFECT

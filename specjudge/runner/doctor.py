@@ -18,6 +18,7 @@ from specjudge.domain.errors import Exit, SpecjudgeError, UnusableError, UsageEr
 from specjudge.domain.record import Record
 from specjudge.domain.text import counted
 from specjudge.notify.environment import github_target, has_github_token, slack_webhook
+from specjudge.planning.blockers import summary
 from specjudge.redaction import Redactor
 from specjudge.runner.build_id import ask_site
 from specjudge.runner.site_access import account_name, default_account, form_credentials
@@ -71,6 +72,7 @@ def examine(load: Callable[[], Config], redactor: Redactor, network: bool) -> li
         look("specs", specs)
     if suites:
         fixtures = {path for one in suites[0].planned for path in one.check.fixtures.values()}
+        look("checks", lambda: "\n".join(summary([one for one in suites[0].planned if one.check.is_judged])))
         look("fixtures", lambda: f"{len(fixtures)} declared; a missing one is an error of the specs")
     look("browser", lambda: asyncio.run(_browser(redactor)))
     if suites:

@@ -68,6 +68,7 @@ async def _try(suite: Suite, access: SiteAccess, planned: Planned) -> Trial:
         folder=None,
         seconds=check_seconds(config, settings),
         recording=recording,
+        secrets=config.secrets,
         login_path=config.login_path,
     )
     verdict, _ = await judge(access.chromium, job)

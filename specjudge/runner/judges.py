@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -31,6 +32,8 @@ from specjudge.verdicts.decide import decide
 from specjudge.verdicts.log import AgentNeeded, GaveUp, Log, Started, WriteRefused, WritesWithheld
 from specjudge.verdicts.measured import blocked_by_own_step, measured, write_is_the_stop
 
+_INTERRUPTED_SECONDS = 20  # for a check's clean-up
+
 
 @dataclass(frozen=True)
 class Job:
@@ -52,6 +55,7 @@ class Job:
     passed_last_time: bool = False
     after_unsettled: str = ""
     shared_values: dict[str, str] | None = None
+    secrets: Mapping[str, str] | None = None
 
 
 async def judge(chromium: Chromium, job: Job) -> tuple[Verdict, Log]:
@@ -69,7 +73,11 @@ async def judge(chromium: Chromium, job: Job) -> tuple[Verdict, Log]:
         video = chromium.scratch / f"{secrets.token_hex(8)}.mp4" if settings.video else None
         if video:
             await quietly(session.page.screencast.start(path=video))
-        await _run_judges(run, job)
+        try:
+            await _run_judges(run, job)
+        except asyncio.CancelledError:  # the run is interrupted
+            await _clean_up(run, _INTERRUPTED_SECONDS)
+            raise
         verdict = decide(planned, log := run.log)
         snapshot = await run.snapshot(has_passed=verdict.result is Result.PASS)
         verdict = await _with_clean_up(verdict, run, job.seconds)
@@ -92,6 +100,7 @@ def _new_run(session: Session, job: Job) -> CheckRun:
         Started(job.settings.site, bool(job.account.state), job.passed_last_time, job.after_unsettled),
         login_path=job.login_path,
         shared_values=job.shared_values,
+        secrets=job.secrets,
         recording=job.recording,
         ask=partial(approve, job.agent, job.allowance, session.redactor, job.planned.check) if job.agent else None,
         waits_at_examples=job.always_agent and bool(job.agent),
@@ -129,7 +138,7 @@ async def _ask_agent_if_needed(run: CheckRun, job: Job, misfit: str) -> None:
             if answer.result is not Result.PASS or not (run.is_waiting or misfit):
                 return
     own = measured(run.planned, run.log)
-    if own.result is Result.PASS and not (job.always_agent and job.agent):
+    if own.result is Result.SKIP or (own.result is Result.PASS and not (job.always_agent and job.agent)):
         return
     if _is_decided_without_agent(run):
         withheld = run.log.last(WritesWithheld)
@@ -159,11 +168,18 @@ def _is_decided_without_agent(run: CheckRun) -> bool:
     return bool(log.obstacle) or is_blocked or bool(downgrades & {"environment", "broken_start_page"})
 
 
-async def _with_clean_up(verdict: Verdict, run: CheckRun, seconds: float) -> Verdict:
-    """The clean-up's steps are listed with the verdict, and do not change it."""
-    unfinished = "its end"
+async def _clean_up(run: CheckRun, seconds: float) -> str:
+    """Gives where it stopped, if it did."""
     with suppress(Missed, Crashed, TimeoutError):
         async with asyncio.timeout(seconds):
-            unfinished = await run.clean_up()
+            return await run.clean_up()
+    return "its end"
+
+
+async def _with_clean_up(verdict: Verdict, run: CheckRun, seconds: float) -> Verdict:
+    """The clean-up's steps are listed with the verdict, and do not change it."""
+    unfinished = await _clean_up(run, seconds)
     note = f" Its clean-up stopped before {unfinished}, so its data may be left on the site." if unfinished else ""
-    return verdict.model_copy(update={"steps": tuple(run.take_notes()), "detail": verdict.detail + note})
+    return verdict.model_copy(
+        update={"steps": tuple(run.take_notes()), "detail": verdict.detail + note, "not_undone": tuple(run.not_undone)}
+    )

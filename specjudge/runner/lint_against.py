@@ -16,7 +16,7 @@ from specjudge.planning.selection import select
 from specjudge.planning.weakening import compare
 
 _READ = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".json", ".toml")
-_SHAPES_VERDICTS = ("base_url", "allowed_origins", "dismiss", "expect_timeout", "guard", "pages")
+_SHAPES_VERDICTS = ("base_url", "allowed_origins", "dismiss", "expect_timeout", "guard", "pages", "env", "replace")
 
 
 def changes_since(config: Config, ref: str) -> list[Finding]:
@@ -33,7 +33,7 @@ def changes_since(config: Config, ref: str) -> list[Finding]:
     grown = Counter(one.file for one in unawaited) - Counter(one.file for one in unawaited_before)
     changes += [one for one in unawaited if one.file in grown]
     was, now = earlier.guard, config.guard
-    if set(now.reads) - set(was.reads) or now.websockets > was.websockets:
+    if set(now.reads) - set(was.reads) or set(now.setup) - set(was.setup) or now.websockets > was.websockets:
         changes.append(Finding(file=file.name, line=1, rule="policy-freer", message="[guard] lets more through"))
     for key in (key for key in _SHAPES_VERDICTS if getattr(earlier, key) != getattr(config, key)):
         changes.append(Finding(file=file.name, line=1, rule="changed", message=f"{key} has another value"))

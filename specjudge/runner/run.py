@@ -114,7 +114,8 @@ class _Run:
             self._emit(CheckStarted(planned.check))
             verdict = self.verdicts[planned.check.id] = await self._check_runner.run(planned, after_unsettled, shared)
             self._emit(CheckFinished(verdict))
-            if verdict.result is not Result.PASS:
+            skipped_itself = verdict.result is Result.SKIP and verdict.decided_by != "policy"
+            if verdict.result is not Result.PASS and not skipped_itself:
                 after_unsettled = after_unsettled or planned.check.title
 
     def in_order(self) -> list[Verdict]:

@@ -18,8 +18,10 @@ _QUOTED_PASSWORD = re.compile(rf"""(?<=["'`]){_LOOKS_LIKE_ONE}(?=["'`])""")
 
 def _typing(plan: Plan) -> list[tuple[Step, str]]:
     steps = (item for item in plan.items if isinstance(item, Step) and item.action.kind in ("fill", "type", "insert"))
-    typed = ((step, str(step.action.values[0])) for step in steps if step.action.values)
-    return [(step, text) for step, text in typed if len(text) >= _SHORTEST and not PLACEHOLDER.search(text)]
+    typed = [(step, str(step.action.values[0])) for step in steps if step.action.values]
+    steps = (item for item in plan.items if isinstance(item, Step) and "given" in item.action.options)
+    sent = [(step, str(step.action.options["given"])) for step in steps]
+    return [(step, text) for step, text in (*typed, *sent) if len(text) >= _SHORTEST and not PLACEHOLDER.search(text)]
 
 
 def learn_passwords(planned: Iterable[Planned], redactor: Redactor) -> None:

@@ -2,12 +2,12 @@
 
 import posixpath
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import json5
 
-from specjudge.config import read_text
+from specjudge.config import Config, read_text
 from specjudge.domain.errors import UsageError
+from specjudge.specs.packages import Packages
 from specjudge.specs.syntax import SourceFile
 
 _SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".json")
@@ -25,10 +25,35 @@ class _Aliases:
 class Sources:
     """The project's files. Paths are relative to its root."""
 
-    def __init__(self, root: Path) -> None:
-        self.root = root.resolve()
+    def __init__(self, config: Config) -> None:
+        self.config, self.root = config, config.root.resolve()
+        self._packages = Packages(self.root)
         self._aliases: dict[str, _Aliases] = {}
         self._resolved: dict[tuple[str, str], str | None] = {}
+        self.replacements = dict(self._replaced(*pair) for pair in config.replace.items())
+
+    def _replaced(self, original: str, replacement: str) -> tuple[str, str]:
+        """A file's path or a package's name, and the path of what is read in its place."""
+        file, path = (self.resolve("", f"./{name}") for name in (original, replacement))
+        if not path:
+            raise UsageError(
+                f"[replace] names {replacement}, which is no TypeScript or JavaScript file of the project."
+            )
+        if not file and (original.startswith((".", "/")) or original.endswith((".ts", ".tsx"))):
+            raise UsageError(
+                f"[replace] names {original}, which is no file of the project. Paths start from {self.root}."
+            )
+        if file == path:
+            raise UsageError(f"[replace] names {original} as its own replacement.")
+        return file or original, path
+
+    def replacement(self, importer: str, specifier: str) -> str | None:
+        """Inside a replacement, the module that it replaces is the original."""
+        if not self.replacements:
+            return None
+        names = (self.resolve(importer, specifier), specifier, specifier.removeprefix("node:"))
+        found = next((self.replacements[name] for name in names if name in self.replacements), None)
+        return None if found == importer else found
 
     def parse(self, path: str) -> SourceFile:
         text = read_text(self.root / path)
@@ -67,7 +92,8 @@ class Sources:
             if specifier == alias or (star and specifier.startswith(before) and specifier.endswith(after)):
                 middle = specifier.removeprefix(before).removesuffix(after)
                 stems += [posixpath.join(base, target.replace("*", middle)) for target in aliases.paths[alias]]
-        return stems if aliases.base is None else [*stems, posixpath.join(base, specifier)]
+        stems += [] if aliases.base is None else [posixpath.join(base, specifier)]
+        return stems + self._packages.stems(folder, specifier)
 
     def _aliases_for(self, folder: str) -> _Aliases:
         if folder not in self._aliases:

@@ -28,7 +28,7 @@ def decide(planned: Planned, log: Log) -> Verdict:
     stands = conclusion.result is Result.FAIL and measured(planned, log).result is Result.FAIL
     failed = [call for call in network.calls if call.failed and call.error != BLOCKED and "/favicon." not in call.url]
     exit = gave_up.exit if gave_up else Exit.OK
-    return without_a_log(planned, log.started.base_url, conclusion.result, conclusion.cause, detail, exit).model_copy(
+    return plain_verdict(planned, log.started.base_url, conclusion.result, conclusion.cause, detail, exit).model_copy(
         update={
             "decided_by": "probe" if stands else log.judge,
             "summary": log.answer.summary if log.answer else "",
@@ -46,7 +46,7 @@ def decide(planned: Planned, log: Log) -> Verdict:
 
 def _as_answered(planned: Planned, log: Log) -> Conclusion:
     own, answer = measured(planned, log), log.answer
-    if not answer:
+    if not answer or own.result is Result.SKIP:
         return own
     if answer.result is Result.PASS:
         return Conclusion(Result.PASS, Cause.NONE, own.detail)
@@ -60,10 +60,10 @@ def _as_answered(planned: Planned, log: Log) -> Conclusion:
     return unsure(Cause.SPEC_GAP, detail) if answer.excuse else Conclusion(answer.result, answer.cause, detail)
 
 
-def without_a_log(
+def plain_verdict(
     planned: Planned, base_url: str, result: Result, cause: Cause, detail: str, exit: Exit = Exit.OK
 ) -> Verdict:
-    """The verdict of a check that never opened a browser."""
+    """With nothing but its result, as for a check that never opened a browser."""
     return Verdict(
         check=planned.check,
         plan=planned.plan,

@@ -1,4 +1,4 @@
-"""The rules that can lower a result and never raise one. They are applied in the order of `DOWNGRADES`.
+"""The rules that can change a result, but never to `pass`. A later one in `DOWNGRADES` overrides an earlier one.
 
 Each takes the check, its log and the conclusion so far, and gives a new conclusion, or None if it does not apply.
 A rule's name is stored with the verdicts that it changed.
@@ -63,7 +63,7 @@ def passed_last_time(planned: Planned, log: Log, so_far: Conclusion) -> Conclusi
 
 
 def failed_write(planned: Planned, log: Log, so_far: Conclusion) -> Conclusion | None:
-    writes = (call for call in log.network.calls if call.own and call.writes)
+    writes = (call for call in log.network.calls if call.own and call.writes and call.kind != "api")
     call = next((call for call in writes if (call.status or 0) >= 500 or call.error.startswith("net::")), None)
     if so_far.result is Result.PASS and call:
         return unsure(Cause.PRODUCT_DEFECT, f"The page looks right, but a write failed: {call}.")

@@ -36,6 +36,13 @@ class BranchNotTaken:
 
 
 @dataclass(frozen=True)
+class Skipped:
+    """The test skipped itself."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
 class Revised:
     """An observation that no longer stands as it was made. Without `new`, it was a step's, which is tried again."""
 
@@ -112,7 +119,7 @@ class AgentAnswered:
 Event = (
     Started | JudgeChanged | Reached | StepTaken | Observation | Revised | Move | AgreedWrite | StartPageAnswered
     | StartErrorExpected | LoginPageUsed | TurnedAway | WritesWithheld | WriteRefused | NetworkSeen | GaveUp
-    | AgentNeeded | AgentAnswered | BranchNotTaken
+    | AgentNeeded | AgentAnswered | BranchNotTaken | Skipped
 )  # fmt: skip
 
 

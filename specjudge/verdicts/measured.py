@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from specjudge.domain.check import Policy
-from specjudge.domain.plan import Clause, Gap, PlanItem, Planned
+from specjudge.domain.plan import Clause, Gap, Plan, PlanItem, Planned, Step
 from specjudge.domain.text import counted
-from specjudge.domain.verdict import Blocked, Cause, Observation, Result
-from specjudge.verdicts.log import BranchNotTaken, Log
+from specjudge.domain.verdict import THROWS, Blocked, Cause, Observation, Result
+from specjudge.verdicts.log import BranchNotTaken, Log, Skipped
 
 
 @dataclass(frozen=True)
@@ -79,18 +79,29 @@ def measured(planned: Planned, log: Log) -> Conclusion:
     plan, observations = planned.plan, counted_observations(log)
     if missed := misses(log):
         after_gap = any(gap in plan.before(missed[0].clause) for gap in gaps_on_the_way(planned, log))
+        if doubt := _not_about_the_site(planned, log, missed[0]):
+            return doubt
         if missed[0].basis == "measured" and not after_gap:
             return Conclusion(Result.FAIL, Cause.PRODUCT_DEFECT, describe(planned, missed[0]))
         return unsure(Cause.HARNESS_DEFECT, describe(planned, missed[0]))
     if obstacle := log.obstacle:
         return unsure(obstacle.cause, obstacle.detail)
+    if skipped := log.last(Skipped):
+        return Conclusion(Result.SKIP, Cause.NONE, f"Skipped by the test itself: {skipped.reason}.")
     due, held = _due(planned, log), [seen for seen in observations if seen.held]
     unproven = [item for item in due if isinstance(item, Clause) and item.id not in {seen.clause for seen in held}]
     unproven += [item for item in plan.clauses if any(s.clause == item.id and s.held is None for s in observations)]
+    if log.reached >= len(due) and unproven and all(isinstance(one, Clause) and one.unmeasurable for one in unproven):
+        first = next(one for one in plan.clauses if one in unproven)
+        others = counted(len({seen.clause for seen in held}), "other clause")
+        return unsure(Cause.SPEC_GAP, f"{first.unmeasurable} ({first.where}). {others} held.")
     if log.reached < len(due) or unproven:
         return _unfinished(planned, log, [*due[log.reached :], *unproven])
     proof = [
-        seen for seen in held if seen.basis not in ("waived", "untaken") and seen.clause in {item.id for item in due}
+        seen
+        for seen in held
+        if seen.basis not in ("waived", "untaken")
+        and seen.clause in {item.id for item in due if not _only_prepares(plan, item)}
     ]
     if not proof and len(due) == len(plan.items):
         return unsure(Cause.SPEC_GAP, "No assertion was reached, so nothing can pass.")
@@ -100,6 +111,30 @@ def measured(planned: Planned, log: Log) -> Conclusion:
     if log.judge == "probe" and gaps_on_the_way(planned, log):
         return _unfinished(planned, log, [])
     return Conclusion(Result.PASS, Cause.NONE, _summary(planned, log, held))
+
+
+def _only_prepares(plan: Plan, item: PlanItem) -> bool:
+    """Whether it is an API call, or a check of one, in the test's set-up or clean-up."""
+    is_api = (
+        plan.is_about_api(item)
+        if isinstance(item, Clause)
+        else isinstance(item, Step) and item.action.kind == "request"
+    )
+    has_used_page = any(isinstance(one, Step) and one.action.navigates for one in plan.before(item.id))
+    return is_api and (item.phase != "body" or not has_used_page)
+
+
+def _not_about_the_site(planned: Planned, log: Log, miss: Observation) -> Conclusion | None:
+    plan, item = planned.plan, planned.plan.item(miss.clause)
+    if item and _only_prepares(plan, item):
+        call = next((call for call in reversed(log.network.calls) if call.kind == "api"), None)
+        cause = Cause.PRODUCT_DEFECT if call and (call.status or 0) >= 500 else Cause.SPEC_GAP
+        what = "clean-up" if item.phase == "after" else "set-up"
+        return unsure(cause, f"{describe(planned, miss)} The test's {what} failed. Its last call was {call}.")
+    # A formula is worked out where its value is used, which may be outside the `try` that would have caught it.
+    if miss.actual.startswith(THROWS) and any(block.kind == "try" for block in plan.blocks):
+        return unsure(Cause.SPEC_GAP, describe(planned, miss))
+    return None
 
 
 def _why_the_stop_is_too_soon(planned: Planned, log: Log, proof: list[Observation]) -> str:
@@ -122,7 +157,10 @@ def _unfinished(planned: Planned, log: Log, left: list[PlanItem]) -> Conclusion:
             advice = "The spec's literals are examples from its mocks, so it takes an agent to judge the intent."
             return unsure(Cause.SPEC_GAP, f"{describe(planned, example)} {advice}")
         if gaps := gaps_on_the_way(planned, log):
-            return unsure(Cause.HARNESS_DEFECT, f"It takes an agent to go past {gaps[0].where} ({gaps[0].reason}).")
+            fix = f" Or set {gaps[0].remedy}." if gaps[0].remedy else ""
+            return unsure(
+                Cause.HARNESS_DEFECT, f"It takes an agent to go past {gaps[0].where} ({gaps[0].reason}).{fix}"
+            )
     missing = "has no observation that held" if isinstance(left[0], Clause) else "was not carried out"
     return unsure(Cause.HARNESS_DEFECT, f"{left[0].where} {missing}.")
 

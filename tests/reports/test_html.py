@@ -90,7 +90,7 @@ def test_a_failure_shows_all_that_is_known_and_outlives_its_project(tmp_path, vi
     shutil.rmtree(project.root)
 
     page = visit(fragment=anchor(failed), permissions=["clipboard-read", "clipboard-write"])
-    headings = ["Expected", "Actual", "Plan", "The agent says", "Review: confirmed, with 1 of 3 against", "Suspect", "Rules that lowered the result", "Failed requests", "Blocked by the guard", "Console errors", "Steps", "Spec", "Next"]  # fmt: skip
+    headings = ["Expected", "Actual", "Plan", "The agent says", "Review: confirmed, with 1 of 3 against", "Suspect", "Rules that changed the result", "Failed requests", "Blocked by the guard", "Console errors", "Steps", "Spec", "Next"]  # fmt: skip
     expect(page.locator(".check h4:visible")).to_contain_text(headings)
     expect(page.locator(".ruling")).to_contain_text("Fixed in the next release")
     expect(page.locator("figcaption")).to_contain_text(["This run", "build 41"])

@@ -106,8 +106,14 @@ class Messages:
     def _for_gap(self, gap: Gap) -> str:
         if self._run.has_acted_here:
             return "If it is now carried out, call next."
+        secrets = (
+            f" It uses {', '.join(map(placeholder, gap.secrets))}, which you can type by that name."
+            if gap.secrets
+            else ""
+        )
         return {
-            "act": "Carry it out with act, then call next.",
+            "act": f"Carry it out with act, then call next.{secrets}",
+            "setup": f"Do it with request, capture what is needed later, and call next. Or call skip.{secrets}",
             "script": "Imitate it with act or capture, then call next. If it can't be imitated, call skip.",
         }.get(gap.nature, "If a later item needs this value, capture it now. Then call next.")
 

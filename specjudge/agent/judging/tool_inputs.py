@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 from specjudge.agent.task import Arguments
 from specjudge.domain.actions import ACTIONS
 from specjudge.domain.matchers import MATCHERS
-from specjudge.domain.vocabulary import Reading
+from specjudge.domain.vocabulary import AgentReading
 
 if TYPE_CHECKING:
     AgentAction = str
@@ -72,12 +72,27 @@ class Upload(Arguments):
     fixture: str
 
 
+class Request(Arguments):
+    """Call the site's API, to do what a set-up gap does or to read what an assertion is about. A write is sent only
+    if the team's config names it, and the spec's step means it. The answer is kept for formulas, as
+    ⟦name⟧.status, ⟦name⟧.ok and JSON.parse(⟦name⟧.text)."""
+
+    name: str
+    method: Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
+    url: str
+    """A path on the site, which may hold ⟦placeholders⟧."""
+    body: str = ""
+    """A JavaScript expression that is sent as JSON, such as {name: "Note " + ⟦unique⟧}."""
+
+
 class CaptureValue(Arguments):
     """Have the harness read a value now and keep it, to compare with later or to fill one of the plan's
     ⟦placeholders⟧."""
 
     name: str
-    reading: Reading
+    reading: AgentReading | None = None
+    formula: str = ""
+    """In place of a reading: a JavaScript expression over ⟦placeholders⟧ that have values."""
     element: str = ""
     argument: str = ""
     """attribute, css: its name. storage: the key. status: text that the call's "METHOD URL" holds."""
@@ -98,7 +113,7 @@ class Next(Arguments):
 
 
 class Skip(Arguments):
-    """Pass over optional items whose branch is not taken on this page, or a script that can't be imitated."""
+    """Pass over optional items whose branch is not taken on this page, or a script or set-up that can't be imitated."""
 
     reason: str
     through: str = ""
@@ -126,9 +141,11 @@ class Expect(Arguments):
     negated: bool = False
     argument: str = ""
     """The attribute or CSS property; or as for capture."""
-    reading: Reading | None = None
+    reading: AgentReading | None = None
     """For value matchers (toBe, toContain, toBeGreaterThan...): what to read from the element or the page."""
     extract: str = ""
+    """As for capture."""
+    formula: str = ""
     """As for capture."""
 
 

@@ -1,5 +1,6 @@
 """The judging agent's tools. Each turns a call into a move, and tells the agent what followed."""
 
+import json
 import re
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -53,6 +54,7 @@ class Toolbox:
             return tools
         moves: list[tuple[str, Any, Callable[[Any], Awaitable[None]], bool]] = [
             ("act", inputs.Act, self._act, True),
+            ("request", inputs.Request, self._request, bool(self._run.session.request_policy.rules.setup)),
             ("capture", inputs.CaptureValue, self._capture, True),
             ("next", inputs.Next, self._next, True),
             (
@@ -151,12 +153,21 @@ class Toolbox:
         target = await self._element(value) if kind == "drag" else None
         await self._run.act(Action(kind=kind, locator=locator, values=values, target=target))
 
+    async def _request(self, call: inputs.Request) -> None:
+        options: Options = {"sender": "page", "given": json.dumps({"failOnStatusCode": call.method != "GET"})}
+        values, name = (call.method, call.url), call.name.strip("⟦⟧")
+        await self._run.act(Action(kind="request", values=values, options=options, code=call.body, name=name))
+
     async def _upload(self, call: inputs.Upload) -> None:
         if call.fixture not in self._uploads:
             raise Refusal(f"The declared fixtures are: {', '.join(self._uploads)}.")
         await self._run.act(Action(kind="upload", locator=await self._element(call.element), values=(call.fixture,)))
 
     async def _reading(self, call: inputs.CaptureValue | inputs.Expect, name: str = "") -> Action:
+        if call.formula:
+            return Action(kind="compute", code=call.formula, name=name)
+        if not call.reading:
+            raise Refusal("Give a reading or a formula.")
         values = (str(call.reading), call.argument) if call.argument else (str(call.reading),)
         options: Options = {"extract": Pattern(source=call.extract)} if call.extract else {}
         return Action(
@@ -196,7 +207,7 @@ class Toolbox:
             element=element,
             values=_named(call.values),
             expectation=None if fixed else _offered(call, element),
-            action=await self._reading(call) if call.reading else None,
+            action=await self._reading(call) if call.reading or call.formula else None,
         )
         expectation = await self._run.expectation_for(clause, move)
         sighted = await self._require_real_target(call, clause, move, expectation)

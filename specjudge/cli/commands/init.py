@@ -2,17 +2,14 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from specjudge.cli.common import Flags, load_config, say
-from specjudge.cli.options import config_option
+from specjudge.cli.common import Flags, load_config, redactor, say
+from specjudge.cli.options import agent_option, config_option
 from specjudge.domain.errors import UsageError
 from specjudge.domain.text import counted
-
-if TYPE_CHECKING:
-    pass
 
 
 @click.command(epilog="Example: specjudge init --base-url https://staging.example.com --readonly")
@@ -20,11 +17,17 @@ if TYPE_CHECKING:
 @click.option("--base-url", metavar="URL", help="The site to judge. Default: the Playwright config's baseURL.")
 @click.option("--readonly", is_flag=True, help="Judge every spec as readonly, with no annotations.")
 @click.option("--suggest", is_flag=True, help="Write nothing; print annotations as a patch for `git apply`.")
+@click.option("--replace", is_flag=True, help="Write nothing; print drafts of [replace] files as a patch.")
+@agent_option
 def init(**flags: Any) -> None:
     """Write specjudge.toml from the Playwright config."""
     if flags["suggest"] and flags["readonly"]:
         raise UsageError("--suggest and --readonly are two ways to give tests a policy. Choose one.")
-    if flags["suggest"]:
+    if flags["replace"] and (flags["suggest"] or flags["readonly"]):
+        raise UsageError("--replace works on the config that you have. Run it by itself.")
+    if flags["replace"]:
+        _print_replacements(flags)
+    elif flags["suggest"]:
         _print_patch(flags)
     else:
         _write_config(flags["config_path"], flags["base_url"], readonly=flags["readonly"])
@@ -35,6 +38,7 @@ def _write_config(config_path: Path | None, base_url: str | None, *, readonly: b
 
     from specjudge.compiler import read_project
     from specjudge.config import FILE_NAME, Config, find_upward
+    from specjudge.planning.blockers import summary
     from specjudge.planning.suggest import first_config
 
     file = config_path or Path(FILE_NAME)
@@ -57,12 +61,12 @@ def _write_config(config_path: Path | None, base_url: str | None, *, readonly: b
         raise UsageError(f"{file} can't be written: {error.strerror}.") from None
 
     judged = [planned for planned in project.planned if not planned.check.skip_reason]
-    for_agent = sum(planned.plan.needs_agent for planned in judged)
     files = len({planned.check.file for planned in project.planned})
     lines = [
         f"Wrote {file}.",
-        f"Found {counted(len(project.planned), 'test')} in {counted(files, 'file')}: {len(judged) - for_agent} can be "
-        f"judged with no agent, {for_agent} with one, and {len(project.planned) - len(judged)} will be skipped.",
+        f"Found {counted(len(project.planned), 'test')} in {counted(files, 'file')}, of which "
+        f"{len(project.planned) - len(judged)} will be skipped.",
+        *summary(judged),
         "",
         "Next:",
     ]
@@ -87,3 +91,12 @@ def _print_patch(flags: Flags) -> None:
     summary = f"Suggested {counts or 'scenarios'}. Apply the patch in {config.root}, and review each skip."
     by_hand = [f"{where}: annotate this test by hand; it doesn't start a line." for where in suggestion.by_hand]
     say([*project.notes, *by_hand, summary if suggestion.patch else "There is nothing to add."], err=True)
+
+
+def _print_replacements(flags: Flags) -> None:
+    from specjudge.runner.replacements import draft_replacements
+
+    drafts = draft_replacements(load_config(flags), redactor)
+    click.echo(drafts.patch, nl=False)
+    advice = "Read the patch, apply it with `git apply`, and run `specjudge plan --blockers` again."
+    say([*drafts.notes, advice if drafts.patch else "There is nothing to draft."], err=True)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from specjudge.cli import options
-from specjudge.cli.common import Flags, finish, print_json, progress, redactor, warn
+from specjudge.cli.common import Flags, finish, print_json, progress, redactor, say, warn
 from specjudge.cli.notifications import check_notify_setup, notify_options
 from specjudge.cli.report_files import report_options
 from specjudge.cli.runs import chosen_suite, conclude, judging_options, run_suite
@@ -47,6 +47,7 @@ def nightly(**flags: Any) -> None:
 
 
 def _dry_run(suite: "Suite", flags: Flags) -> None:
+    from specjudge.planning.blockers import summary
     from specjudge.runner.dry_run import forecast
 
     rows = [(redactor.data(one.check), *forecast(one, suite, flags["always_agent"])) for one in suite.planned]
@@ -59,6 +60,7 @@ def _dry_run(suite: "Suite", flags: Flags) -> None:
         counts = Counter(judge for _, judge, _ in rows)
         others = ", ".join(f"{judge} {counts[judge]}" for judge in ("probe", "replay", "policy"))
         click.echo(f"{counts['agent']} of {len(rows)} checks would need the agent ({others}).")
+        say(summary([one for one in suite.planned if one.check.is_judged]))
     for problem in suite.problems:
         click.echo(f"Error: {problem.message}", err=True)
     finish(worst_exit(problem.exit for problem in suite.problems))

@@ -1,12 +1,15 @@
 """`specjudge plan`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from specjudge.cli import options
-from specjudge.cli.common import finish, load_config, print_json, progress, redactor, warn
+from specjudge.cli.common import finish, load_config, print_json, progress, redactor, say, warn
 from specjudge.domain.errors import worst_exit
+
+if TYPE_CHECKING:
+    from specjudge.domain.plan import Planned
 
 
 @click.command(epilog="Example: specjudge plan --page billing")
@@ -17,6 +20,7 @@ from specjudge.domain.errors import worst_exit
     options.scenario_option,
     options.project_option,
 )
+@click.option("--blockers", is_flag=True, help="Save nothing; rank what keeps checks from a verdict, with its fix.")
 @options.together(options.agent_option, options.json_option)
 def plan(**flags: Any) -> None:
     """Print and save a Given/When/Then plan for each check."""
@@ -27,7 +31,11 @@ def plan(**flags: Any) -> None:
 
     config = load_config(flags)
     emit = progress()
-    outcome = plans.plan(read_suite(config, redactor, emit, options.chosen_pages(flags)), emit)
+    suite = read_suite(config, redactor, emit, options.chosen_pages(flags))
+    if flags["blockers"]:
+        _print_blockers([one for one in suite.planned if one.check.is_judged], as_json=flags["as_json"])
+        return
+    outcome = plans.plan(suite, emit)
     planned = [without_secrets(one, redactor) for one in outcome.planned]
     if flags["as_json"]:
         print_json({"checks": [one.public() for one in planned], "usage": outcome.usage.model_dump()})
@@ -38,3 +46,13 @@ def plan(**flags: Any) -> None:
     for problem in outcome.problems:
         warn(f"Error: {problem.message}")
     finish(worst_exit(problem.exit for problem in outcome.problems))
+
+
+def _print_blockers(planned: "list[Planned]", *, as_json: bool) -> None:
+    from specjudge.planning.blockers import blockers, summary
+
+    found = redactor.data(blockers(planned))
+    if as_json:
+        print_json({"blockers": [one.model_dump() for one in found]})
+    else:
+        say([*(line for one in found for line in str(one).splitlines()), summary(planned)[0]])

@@ -313,6 +313,10 @@ def _index(key: Value) -> int | None:
 
 def member(walk: Walk, owner: Value, key: Value, node: Node) -> Value:
     if isinstance(key, str):
+        if isinstance(owner, Unknown) and owner.path == "process.env" and key in walk.modules.environment:
+            return walk.modules.environment[key]
+        if isinstance(owner, Unknown) and key == "length" and owner.size:
+            return owner.size
         if isinstance(owner, Unknown) and key != "__proto__":
             return owner.member(key)
         if pure.is_prototype_key(key) and not (isinstance(owner, Obj) and key in owner.fields):

@@ -69,6 +69,10 @@ def call_named(walk: Walk, callee: Unknown, it: Call) -> Value:
         return value
     if path == "String" and it.args and not has_spread(it.args):
         return formulas.concatenate(walk, [first], it.node)
+    if path == "Buffer.from" and is_string(first) and it.arg(1) in (UNDEFINED, "utf8", "utf-8", "base64"):
+        buffer = derive(it.node.text, first)
+        buffer.content = (first, "base64" if it.arg(1) == "base64" else "utf-8")
+        return buffer
     if path == "Object.freeze":
         if isinstance(first, Obj | Array) and not walk.is_conditional:
             first.is_frozen = True
@@ -303,6 +307,14 @@ def _not_worked_out(walk: Walk, owner: Value, it: Call) -> Value:
     data: Sequence[Value] = [owner, *(arg for arg in it.args if not isinstance(arg, Function))]
     if it.name == "Object.assign" or pure.MUTATORS.fullmatch(it.name):
         unread.hand_over(walk, [*data] if it.name == "Object.assign" else [owner, *it.args], it.node)
+    if it.name in ("map", "forEach") and isinstance(each := it.arg(0), Function) and len(it.args) == 1:
+        is_awaited = it.node.holder.holder.text.startswith("Promise.all(") or not each.node.has_token("async")
+
+        def turn(item: Value, index: Value) -> None:
+            walk.settle(walk.invoke(each, [item, index, owner], it.node), it.node)
+
+        if is_awaited and loops.over_list(walk, it.node, owner, turn):
+            return derive(it.node.text, owner)
     element, loop = walk.element_of(current(owner), "element"), walk.loop_over(owner)
     results = [
         unread.descend(walk, callback, it.node, element, loop, holding=data)

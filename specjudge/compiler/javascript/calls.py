@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from specjudge.compiler.javascript import bindings, builtins, classes, functions, statements, unread
+from specjudge.compiler.javascript import bindings, blocks, builtins, classes, functions, operators, statements, unread
 from specjudge.compiler.javascript.extents import Extent
 from specjudge.compiler.javascript.inference import (
     derive,
@@ -157,6 +157,19 @@ def _caught(walk: Walk, node: Node, promise: Node, scope: Scope) -> Value:
     """`promise.catch(handler)`, as a `try`."""
     handler = node["arguments"].children[-1].bare if node["arguments"].children else node
     rethrows = handler.type in FUNCTIONS and statements.always_throws(handler["body"])
+    # A wait that nothing awaits here ends only after later steps.
+    is_settled_here = functions.is_awaited(node) or "waitFor" not in promise.text
+    if is_settled_here and (
+        tried := blocks.caught(walk, node, lambda: walk.settle(walk.evaluate(promise, scope), node))
+    ):
+        worked, value = tried
+        *on_success, on_error = _arguments(walk, node, scope) or [UNDEFINED]
+        for callback in on_success:
+            with operators.branch(walk, node, worked, "!!$[0]"):
+                value = walk.settle(walk.call(callback, Call(node, "then", [value])), node)
+        with operators.branch(walk, node, worked, "!$[0]"):
+            fallback = walk.settle(walk.call(on_error, Call(node, "catch", [Unknown("error", explained=True)])), node)
+        return promised(value if rethrows else walk.select(node.text, worked, value, fallback))
     with walk.uncertain(Extent("block", node, optional=not rethrows), "errors here are caught", if_used=True):
         value = walk.settle(walk.evaluate(promise, scope), node)
         *on_success, on_error = _arguments(walk, node, scope) or [UNDEFINED]

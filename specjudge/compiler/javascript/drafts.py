@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from specjudge.compiler.javascript.values import Capture
-from specjudge.domain.plan import Effect, Loop, Nature, Phase
+from specjudge.domain.plan import Block, Effect, Loop, Nature, Phase
 from specjudge.domain.record import Record
 from specjudge.domain.vocabulary import Action, Expectation
 from specjudge.specs.syntax import Node
@@ -48,6 +48,13 @@ class Draft:
     when: tuple[str, ...] = ()
     beside_until: Draft | None = None
     only_reads: bool = False  # a gap that is of no account unless its value is used
+    journal: int = 0  # the length of the walk's journal when it was added
+    fix: str = ""
+    package: str = ""  # of the unread code
+    helpers: tuple[tuple[str, str], ...] = ()  # the file and name of each function that it lies in, outermost first
+    secrets: tuple[str, ...] = ()
+    unmeasurable: str = ""
+    is_open: bool = False  # it lacks a value or an element
 
     def is_gap_for(self, later: Draft) -> bool:
         """Whether this is a gap that every run passes on its way to the later item."""
@@ -71,7 +78,20 @@ class Draft:
     def uses_page(self) -> bool:
         if self.kind == "gap":
             return self.nature in ("act", "script")
-        return self.kind == "step" or bool(self.expectation and not self.expectation.lacks_subject)
+        if self.action:
+            return self.action.uses_page
+        return bool(self.unmeasurable or (self.expectation and not self.expectation.is_about_value))
+
+    @property
+    def needs_agent(self) -> bool:
+        return self.kind == "gap" or self.optional or self.repeats or self.is_open
+
+
+@dataclass(eq=False, slots=True)
+class DraftBlock:
+    block: Block  # without its items
+    drafts: list[Draft]
+    variable: Capture | None = None
 
 
 def shorten(text: str, limit: int = _MAX_SOURCE) -> str:

@@ -86,7 +86,7 @@ def call_unawaited(walk: Walk, function: Function, args: list[Value], site: Node
     return result
 
 
-def _is_awaited(call: Node) -> bool:
+def is_awaited(call: Node) -> bool:
     while call.holder.type == "member_expression" and call.holder.holder.type == "call_expression":
         call = call.holder.holder  # `.then(…)`
     is_generic = call.first.type == "await_expression"  # the parser reads `await f<T>()` as `(await f)<T>()`
@@ -95,7 +95,7 @@ def _is_awaited(call: Node) -> bool:
 
 def call_helper(walk: Walk, function: Function, args: list[Value], site: Node) -> Value:
     start = len(walk.drafts)
-    result = (invoke if _is_awaited(site) else call_unawaited)(walk, function, args, site)
+    result = (invoke if is_awaited(site) else call_unawaited)(walk, function, args, site)
     if len(walk.drafts) > start:
         walk.helper_called(function, site, start)
     return result

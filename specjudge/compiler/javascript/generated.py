@@ -76,6 +76,7 @@ def _new(walk: Walk, it: Call, kind: GeneratedKind, length: int | None = None, *
     if walk.in_shared_hook:  # it names data that the hook seeded, which a new value would not
         return Unknown(it.node.text)
     is_shared = walk.is_loading
+    walk.values_generated += 1
     return Generated(_label(it, is_shared=is_shared), kind, length, is_shared, is_number)
 
 

@@ -13,6 +13,7 @@ from specjudge.compiler.javascript.values import (
     Obj,
     Origin,
     Promise,
+    Secret,
     Spread,
     Template,
     Unknown,
@@ -76,7 +77,7 @@ def truth(value: Value) -> bool | None:
     if isinstance(value, Template):
         return True if any(isinstance(part, (str, Generated)) for part in value.parts) else None
     if isinstance(value, (Unknown, Computed)):
-        return True if value is BASE_URL else None
+        return True if value is BASE_URL or isinstance(value, Secret) else None
     return bool(value) and value == value  # NaN is not equal to itself
 
 

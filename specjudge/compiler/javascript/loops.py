@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Iterator
 
-from specjudge.compiler.javascript import bindings, formulas
+from specjudge.compiler.javascript import bindings, blocks, formulas
 from specjudge.compiler.javascript.extents import Extent, Leave, TooComplexError
 from specjudge.compiler.javascript.folding import fold
-from specjudge.compiler.javascript.inference import truth
+from specjudge.compiler.javascript.inference import current, truth
 from specjudge.compiler.javascript.unread import mentions_tests
-from specjudge.compiler.javascript.values import Array, NotKnownError, Obj, Scope, Store, Value
+from specjudge.compiler.javascript.values import Array, Computed, NotKnownError, Obj, Scope, Store, Unknown, Value
 from specjudge.compiler.javascript.walk import Walk
 from specjudge.domain.plan import Loop
 from specjudge.specs.syntax import Node
@@ -59,10 +59,25 @@ def for_each(walk: Walk, node: Node, scope: Scope) -> Leave | None:
     try:
         return _unroll(walk, node, turns())
     except NotKnownError:
+        if not is_over_keys and not _may_leave(node) and over_list(walk, node, collection, lambda item, _: turn(item)):
+            return None
         loop = Loop(is_countable=False) if _may_leave(node) else walk.loop_over(collection)
         runs_once = isinstance(collection, Array) and bool(collection.items)
         _repeat(walk, node, loop, lambda: turn(walk.element_of(collection, node["left"].text)), optional=not runs_once)
         return None
+
+
+def over_list(walk: Walk, node: Node, collection: Value, turn: Callable[[Value, Computed], object]) -> bool:
+    """Whether the harness can go over it. `turn` is given each item, and its index."""
+    if isinstance(now := current(collection), Unknown):
+        return bool(now.size) and blocks.counted(walk, node, now.size, lambda at: turn(walk.element_at(now, at), at))
+    if not isinstance(now, Computed):
+        return False
+    items = formulas.work_out(
+        walk, node, "[...$[0]]", [collection], "list of primitives" if formulas.is_flat(now) else "any"
+    )
+    size = bindings.member(walk, items, "length", node)
+    return blocks.counted(walk, node, size, lambda at: turn(bindings.member(walk, items, at, node), at))
 
 
 def _contents(collection: Value) -> object:
@@ -96,6 +111,8 @@ def with_condition(walk: Walk, node: Node, scope: Scope) -> Leave | None:
     try:
         return _unroll(walk, node, turns())
     except NotKnownError:
+        if _up_to_bound(walk, node, head):
+            return None
         loop = _counting(walk, node, head) or Loop(is_countable=False)
         runs_once = node.type == "do_statement" or goes_on(head) is True
 
@@ -114,6 +131,32 @@ def with_condition(walk: Walk, node: Node, scope: Scope) -> Leave | None:
     return None
 
 
+def _up_to_bound(walk: Walk, node: Node, scope: Scope) -> bool:
+    """Whether the harness can go round `for (let i = 1; i < count; i++)`. A body that changes either is refused."""
+    head = re.sub(r"\s", "", node.text[: node["body"].start - node.start])
+    found = re.fullmatch(r"for\(let(\w+)=(\d+);\1(<=?)[^;]*;(\1\+\+|\+\+\1|\1\+=1)\)", head)
+    if not found or _may_leave(node) or node["condition"]["left"].text != found[1]:
+        return False
+    bound, first = node["condition"]["right"], int(found[2])
+    if any(inner.type == "await_expression" or inner.text == found[1] for inner in bound.descendants()):
+        return False
+    rewind, start = walk.rewind_point(), len(walk.drafts)
+    code = f"$[0] - {first}" if found[3] == "<" else f"Math.floor($[0]) - {first - 1}"
+    size = formulas.work_out(walk, bound, code, [walk.evaluate(bound, scope)])
+
+    def turn(index: Computed) -> None:
+        inner = walk.scope_in(scope)
+        inner.fields[found[1]] = own = formulas.work_out(walk, node, f"$[0] + {first}", [index]) if first else index
+        walk.execute(node["body"], inner)
+        if inner.fields[found[1]] is not own:
+            walk.write(scope, found[1], Unknown(found[1]))
+
+    if len(walk.drafts) == start and isinstance(size, Computed) and blocks.counted(walk, node, size, turn):
+        return True
+    rewind()
+    return False
+
+
 def _counting(walk: Walk, node: Node, scope: Scope) -> Loop | None:
     """Of `for (let i = 0; i < count; i++)`, unless the body changes either or may leave early."""
     head = re.sub(r"\s", "", node.text[: node["body"].start - node.start])
@@ -127,7 +170,7 @@ def _counting(walk: Walk, node: Node, scope: Scope) -> Loop | None:
 
 def _unroll(walk: Walk, node: Node, turns: Iterator[Turn]) -> Leave | None:
     """Raises NotKnownError, and then has left no trace."""
-    journal, restore = len(walk.journal), walk.checkpoint()
+    rewind = walk.rewind_point()
     doubts, optional = walk.count_doubts(), sum(extent.optional for extent in walk.extents)
     loop, leave = walk.push(Extent("loop", node)), None
     try:
@@ -143,8 +186,7 @@ def _unroll(walk: Walk, node: Node, turns: Iterator[Turn]) -> Leave | None:
                 raise NotKnownError
     except NotKnownError:
         walk.extents.pop()
-        restore()
-        walk.undo(journal)
+        rewind()
         raise
     walk.pop()
     return None if leave == "break" or loop.doubts else leave

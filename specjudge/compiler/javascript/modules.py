@@ -4,6 +4,7 @@ import math
 import posixpath
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from specjudge.compiler.javascript import bindings
 from specjudge.compiler.javascript.extents import TooComplexError
@@ -20,6 +21,7 @@ from specjudge.compiler.javascript.values import (
     Module,
     Obj,
     Scope,
+    Secret,
     Unknown,
     Value,
     holds_code,
@@ -50,6 +52,15 @@ class Modules:
         self._registers: dict[str, bool] = {}
         self.globals: dict[str, Value] = {"NaN": math.nan, "Infinity": math.inf}
         self._depth = 0
+        config = sources.config
+        self.environment: dict[str, Value] = {
+            name: Secret(f"process.env.{name}")
+            if name in config.secret_names
+            else UNDEFINED
+            if value is False
+            else value
+            for name, value in config.env.items()
+        }
 
     def run(self, file: SourceFile, *, is_spec: bool = False) -> Module:
         scope = Scope(None, shared=True, is_function=True)
@@ -82,7 +93,13 @@ class Modules:
         return self.globals[node.text]
 
     def load(self, walk: Walk, node: Node, specifier: str) -> Module | None:
-        if (path := self.sources.resolve(node.file.path, specifier)) is None:
+        return self._load(walk, node, self._path(node, specifier))
+
+    def _path(self, node: Node, specifier: str) -> str | None:
+        return self.sources.replacement(node.file.path, specifier) or self.sources.resolve(node.file.path, specifier)
+
+    def _load(self, walk: Walk, node: Node, path: str | None) -> Module | None:
+        if path is None:
             return None
         if path not in self._by_path:
             if self._depth >= MAX_IMPORT_DEPTH:
@@ -103,7 +120,7 @@ class Modules:
         return module
 
     def acts_on_load(self, node: Node, specifier: str) -> bool:
-        if (path := self.sources.resolve(node.file.path, specifier)) is None:
+        if (path := self._path(node, specifier)) is None:
             return False
         if path not in self._registers:
             self._registers[path] = _REGISTERS.search(self.sources.text_or_nothing(path)) is not None
@@ -112,12 +129,25 @@ class Modules:
     def imported(self, walk: Walk, wanted: Imported, seen: tuple[Imported, ...] = ()) -> Found:
         if wanted in seen or len(seen) > MAX_IMPORT_DEPTH:
             return unknown_code(wanted.name), ()
-        if (module := self.load(walk, wanted.node, wanted.specifier)) is None:
-            is_refused = self.sources.resolve(wanted.node.file.path, wanted.specifier) is not None
-            return unknown_code(wanted.name) if is_refused else _from_package(walk, wanted), ()
+        if replaced := self._replaced(walk, wanted, seen):
+            return replaced
+        path = self.sources.resolve(wanted.node.file.path, wanted.specifier)
+        if (module := self._load(walk, wanted.node, path)) is None:
+            return unknown_code(wanted.name) if path else _from_package(walk, wanted), ()
         if wanted.name == "*":
             return self._namespace(module, wanted), ()
         return self._export(walk, module, wanted.name, (*seen, wanted)) or (unknown_code(wanted.name), ())
+
+    def _replaced(self, walk: Walk, wanted: Imported, seen: tuple[Imported, ...]) -> Found | None:
+        """None for what the replacement does not export, which then comes from the original."""
+        if not (path := self.sources.replacement(wanted.node.file.path, wanted.specifier)):
+            return None
+        if (module := self._load(walk, wanted.node, path)) is None:
+            return unknown_code(wanted.name), ()
+        if wanted.name == "*":
+            return self._namespace(module, wanted), ()
+        found = self._export(walk, module, wanted.name, (*seen, wanted))
+        return found and (found[0], (*found[1], module.file.root))
 
     def _export(self, walk: Walk, module: Module, name: str, seen: tuple[Imported, ...]) -> Found | None:
         local = module.exports.get(name)
@@ -139,8 +169,11 @@ class Modules:
         packages = []
         for star in module.stars:
             if star not in seen and len(seen) <= MAX_IMPORT_DEPTH:
-                if (inner := self.load(walk, star.node, star.specifier)) is None:
-                    packages.append(Imported(star.node, star.specifier, name))
+                wanted, path = replace(star, name=name), self.sources.resolve(star.node.file.path, star.specifier)
+                if replaced := self._replaced(walk, wanted, (*seen, star)):
+                    return replaced
+                if (inner := self._load(walk, star.node, path)) is None:
+                    packages.append(wanted)
                 elif exported := self._export(walk, inner, name, (*seen, star)):
                     return exported
         return (_from_package(walk, packages[0]), ()) if packages else None
@@ -157,7 +190,9 @@ def _from_package(walk: Walk, wanted: Imported) -> Value:
     package, name = wanted.specifier.removeprefix("node:"), wanted.name
     prefix = _PACKAGES.get(package, package)
     path = prefix if name in ("*", "default") else f"{prefix}.{name}".lstrip(".")
-    return Unknown(name if name not in ("*", "default") else package, path=path or package)
+    value = Unknown(name if name not in ("*", "default") else package, path=path or package)
+    value.package = wanted.specifier
+    return value
 
 
 def exported_default(walk: Walk, module: Module) -> Value:

@@ -12,6 +12,7 @@ from specjudge.compiler.javascript.values import (
     Computed,
     Generated,
     Regex,
+    Secret,
     Template,
     Unknown,
     Value,
@@ -47,7 +48,7 @@ class Names:
 
     def _name(self, value: Value) -> str:
         if value not in self._names:
-            variable, label = self._variable(value), _label(value)
+            variable, label = self._variable(value), value.label if isinstance(value, Secret) else _label(value)
             numbered = (f"{label} {number}" for number in count(2))
             name = next(name for name in chain([label], numbered) if name not in self.variables)
             self._names[value], self._values[name], self.variables[name] = name, value, variable
@@ -58,6 +59,8 @@ class Names:
     def _variable(self, value: Value) -> Variable:
         if isinstance(value, Capture):
             return Variable(kind="unknown" if value.lost else "captured")
+        if isinstance(value, Secret):
+            return Variable(kind="secret")
         if isinstance(value, Computed):
             parts = (part if isinstance(part, str) else placeholder(self._name(part)) for part in value.code)
             return Variable(kind="formula", formula="".join(parts))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Literal
 
-from specjudge.compiler.javascript import bindings, classes, formulas, loops, modules, operators, unread
+from specjudge.compiler.javascript import bindings, blocks, classes, formulas, loops, modules, operators, unread
 from specjudge.compiler.javascript.drafts import head_of
 from specjudge.compiler.javascript.extents import Extent, Leave
 from specjudge.compiler.javascript.inference import (
@@ -171,22 +171,8 @@ def _try(walk: Walk, node: Node, scope: Scope) -> Leave | None:
     before, start = [extent.optional for extent in walk.extents], len(walk.drafts)
     finalizer = node.get("finalizer")
     swallows = finalizer is not None and any(one.type == "return_statement" for one in finalizer["body"].children)
-    handler = node.get("handler")
-    # A catch that always throws again forgives nothing.
-    rethrows = not swallows and (handler is None or always_throws(handler["body"]))
-    walk.push(Extent("try", node))
-    if handler or swallows:
-        with walk.uncertain(Extent("block", node, optional=not rethrows), "errors in this block are caught"):
-            leave = walk.execute(node["body"], scope)
-    else:
-        leave = walk.execute(node["body"], scope)
-    if handler:
-        inner = walk.scope_in(scope)
-        if parameter := handler.get("parameter"):
-            bindings.bind(walk, parameter, Unknown("error", explained=True), inner, handler)
-        with walk.uncertain(Extent("catch" if rethrows else "block", handler, optional=True)):
-            walk.execute(handler["body"], inner)
-        leave = leave if rethrows else None
+    walk.push(Extent("try" if finalizer else "block", node))
+    leave = _with_handler(walk, node, scope, swallows=swallows)
     walk.pop()
     if finalizer:
         # It runs however the block was left.
@@ -199,6 +185,42 @@ def _try(walk: Walk, node: Node, scope: Scope) -> Leave | None:
         for extent, optional in zip(walk.extents, after, strict=True):
             extent.optional |= optional
     return leave
+
+
+def _with_handler(walk: Walk, node: Node, scope: Scope, *, swallows: bool) -> Leave | None:
+    handler = node.get("handler")
+
+    def body() -> Leave | None:
+        return walk.execute(node["body"], scope)
+
+    def handle(handler: Node) -> Leave | None:
+        inner = walk.scope_in(scope)
+        if parameter := handler.get("parameter"):
+            bindings.bind(walk, parameter, Unknown("error", explained=True), inner, handler)
+        return walk.execute(handler["body"], inner)
+
+    if not handler and not swallows:
+        return body()
+    # A catch that always throws again forgives nothing.
+    rethrows = not swallows and handler is not None and always_throws(handler["body"])
+    if handler and rethrows:
+        rewind, leave, end = walk.rewind_point(), body(), len(walk.drafts)
+        with walk.uncertain(Extent("catch", handler, optional=True)):
+            handle(handler)
+        if len(walk.drafts) == end and leave != "throw":  # it only reports the error
+            return leave
+        rewind()
+    if handler and not swallows and (tried := blocks.caught(walk, node, body)):
+        with operators.branch(walk, handler, tried[0], "!$[0]"):
+            leaves = (tried[1], handle(handler))
+        return "return" if all(leave in ("return", "throw") for leave in leaves) else None
+    with walk.uncertain(Extent("block", node, optional=not rethrows), "errors in this block are caught"):
+        leave = body()
+    if not handler:
+        return leave
+    with walk.uncertain(Extent("catch" if rethrows else "block", handler, optional=True)):
+        handle(handler)
+    return leave if rethrows else None
 
 
 def always_throws(block: Node) -> bool:

@@ -17,6 +17,7 @@ from specjudge.compiler.javascript.values import (
     Obj,
     Origin,
     Regex,
+    Secret,
     Template,
     Unknown,
     Value,
@@ -53,6 +54,8 @@ def call(walk: Walk, callee: Value, it: Call) -> Unknown:
         result.unknowable = True
         if it.node.holder.type == "await_expression":
             was_for_its_effect(result)
+    if isinstance(callee, Unknown) and (draft := gap_of(result)):
+        result.package = draft.package = callee.package
     result.has_code |= isinstance(callee, Array) and holds_code(callee)
     literals = literals_in(it.args) if asserts else ()
     given = it.args if result.callbacks else _held_elsewhere(it.node.get("arguments"), it.args)
@@ -84,6 +87,9 @@ def hand_over(walk: Walk, values: list[Value], site: Node, *, runs_code: bool = 
     """Code that is not followed gets these values. With `runs_code`, it may call the functions among them."""
     if any(isinstance(value, Unknown) and value.path.split(".")[-1] == "prototype" for value in values[1:]):
         walk.prototype_edit = walk.prototype_edit or site
+    for value in within(values):
+        if isinstance(value, Unknown):
+            value.size = None
     waiting, seen = list(values), set[Node]()
     while runs_code and waiting:
         functions = [one for one in reachable(waiting) if isinstance(one, Function) and one.node not in seen]
@@ -109,7 +115,9 @@ def _forget_closure(walk: Walk, function: Function) -> list[Value]:
 def gap(walk: Walk, it: Call, nature: Nature, reason: str, origin: Origin = "value") -> Unknown:
     """A gap for a call, followed by whatever its callbacks hold."""
     result = Unknown(it.node.text, origin, explained=not walk.is_loading)
-    result.call = walk.gap(nature, reason, it.node)
+    result.call = draft = walk.gap(nature, reason, it.node)
+    draft.secrets = tuple(walk.names.of(value) for value in within(it.args) if isinstance(value, Secret))
+    draft.variables, walk.names.used = (*draft.variables, *draft.secrets), []
     result.callbacks = callbacks_in(it.args)
     result.has_code = walk.is_loading and bool(result.callbacks)  # such as `debounce(helper)`
     for callback in result.callbacks:

@@ -78,6 +78,9 @@ class Unknown:
     counts: HostValue | None = None  # the elements that it has one entry for, or is the number of
     element: HostValue | None = None  # of `locator.all()`
     has_code = False  # it may be one of the project's functions or page objects, and so hide assertions
+    size: Computed | None = None  # of `locator.all()`, while nothing has changed the list
+    package: str = ""  # that it came from
+    content: tuple[Value, str] | None = None  # of a Buffer: its text, and the encoding
     call: object = None  # the gap of the unread call that returned it
     callbacks: Sequence[Function] = ()  # those that the call was given
     longest: float | None = None  # of a choice between numbers
@@ -98,6 +101,7 @@ class Unknown:
             path = self.path and f"{self.path}.{key}"
             inner = self.members[key] = Unknown(f"{self.label}.{key}", self.origin, path=path, explained=self.explained)
             inner.has_code, inner.unknowable, inner.shares = self.has_code, self.unknowable, self.shares
+            inner.package = self.package
             inner.counts = self.counts if key == "length" else None
         return self.members[key]
 
@@ -183,6 +187,14 @@ class Capture(Computed):
         super().__init__(label, shape)
         self.is_constant, self.reads_page, self.is_new, self.named = False, True, True, True
         self.lost = False  # its step is no part of the plan
+
+
+class Secret(Computed):
+    """A variable of `[env]` that is set, and whose value is known only to the harness."""
+
+    def __init__(self, label: str) -> None:
+        super().__init__(label, "string")
+        self.is_constant, self.named = False, True
 
 
 @dataclass(eq=False, slots=True)

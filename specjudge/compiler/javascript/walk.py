@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Protocol, TypeVar
 
-from specjudge.compiler.javascript.drafts import Draft, Remark, RemarkKind, head_of
+from specjudge.compiler.javascript.drafts import Draft, DraftBlock, Remark, RemarkKind, head_of
 from specjudge.compiler.javascript.extents import Doubt, Extent, Leave, TooComplexError
 from specjudge.compiler.javascript.inference import blurred, either, is_same, is_unknowable, truth
 from specjudge.compiler.javascript.names import Names
@@ -44,6 +44,7 @@ class Loader(Protocol):
     """The project's modules."""
 
     notes: dict[str, None]
+    environment: dict[str, Value]
 
     def of(self, node: Node) -> Module: ...
     def global_value(self, node: Node) -> Value: ...
@@ -62,6 +63,8 @@ class Walk(ABC):
         self.remarks: list[Remark] = []
         self.left_out: list[LeftOut] = []
         self.cleanups: list[tuple[list[Draft], list[Draft]]] = []  # what each cleans up after, and its own drafts
+        self.blocks: list[DraftBlock] = []
+        self.values_generated = 0
         self.reached: dict[Node, None] = {}  # a set that keeps its order
         self.extents: list[Extent] = []
         self.journal: list[tuple[Store, str, Value]] = []  # each write, with the value that it replaced
@@ -119,6 +122,8 @@ class Walk(ABC):
     @abstractmethod
     def element_of(self, collection: Value, label: str) -> Value: ...
     @abstractmethod
+    def element_at(self, collection: Unknown, index: Computed) -> Value: ...
+    @abstractmethod
     def module_used(self, module: Module) -> None: ...
     @abstractmethod
     def module_loaded(self) -> None: ...
@@ -168,8 +173,11 @@ class Walk(ABC):
 
     def add(self, draft: Draft) -> Draft:
         names = self.names
-        draft.phase = self.phase
+        draft.phase, draft.journal = self.phase, len(self.journal)
         if draft.kind == "gap":
+            draft.helpers = tuple(
+                (one.function.node.file.path, one.function.name) for one in self.frames if one.function
+            )
             names.used = []
         if self.count_doubts():
             draft.when = tuple(map(names.of, self.guards))
@@ -177,6 +185,7 @@ class Walk(ABC):
             draft.repeats = any(extent.repeats for extent in self.extents)
         draft.variables, names.used = tuple(names.used), []
         is_open, names.is_open = names.is_open, False
+        draft.is_open = is_open
         if draft.repeats:
             draft.loop = self._loop()
         if draft.optional and draft.may_write:
@@ -224,6 +233,9 @@ class Walk(ABC):
         for draft in self.drafts[start:]:
             if draft.capture:
                 draft.capture.lost = True
+        while self.blocks and self.blocks[-1].drafts[0] in self.drafts[start:]:
+            if variable := self.blocks.pop().variable:
+                variable.lost = True
         del self.drafts[start:]
 
     def remark(self, kind: RemarkKind, node: Node) -> None:
@@ -281,6 +293,25 @@ class Walk(ABC):
                 del extent.doubts[doubts:], extent.results[results:]
 
         return restore
+
+    def rewind_point(self) -> Callable[[], None]:
+        """A function that takes back all that is walked from here on, so that it can be walked in another way."""
+        restore, journal, assigned = self.checkpoint(), len(self.journal), set(self.assigned)
+
+        def rewind() -> None:
+            restore()
+            self.undo(journal)
+            self.assigned = set(assigned)
+
+        return rewind
+
+    def older_writes(self, born: int, start: int, end: int | None = None) -> list[tuple[Store, str]]:
+        """The fields written in this part of the journal, of objects and scopes that were made before `born`."""
+        return list(dict.fromkeys((store, key) for store, key, _ in self.journal[start:end] if store.born < born))
+
+    def blur(self, fields: list[tuple[Store, str]]) -> None:
+        for store, key in fields:
+            self.write(store, key, True if key == OPEN else blurred(key, store.fields.get(key)))
 
     def push(self, extent: Extent) -> Extent:
         self.extents.append(extent)

@@ -1,11 +1,13 @@
 """What is done to an element, and what is read from one."""
 
 import re
+from contextlib import suppress
 
 from specjudge.compiler.javascript import operators
 from specjudge.compiler.javascript.drafts import Draft
 from specjudge.compiler.javascript.inference import (
     is_text,
+    known_fields,
 )
 from specjudge.compiler.javascript.values import (
     Array,
@@ -21,7 +23,7 @@ from specjudge.compiler.javascript.values import (
     Value,
     within,
 )
-from specjudge.compiler.playwright import locators, options
+from specjudge.compiler.playwright import locators, options, scripts
 from specjudge.compiler.playwright.effects import effect_of_script
 from specjudge.compiler.playwright.objects import Loc
 from specjudge.compiler.playwright.options import UntypedError
@@ -29,6 +31,7 @@ from specjudge.compiler.playwright.walk import SpecWalk
 from specjudge.domain.actions import ACTIONS
 from specjudge.domain.vocabulary import (
     Action,
+    Options,
     Reading,
     Text,
 )
@@ -39,14 +42,16 @@ _READINGS: dict[str, Reading] = {
     "count": "count", "textContent": "text", "innerText": "inner_text", "allTextContents": "texts",
     "inputValue": "value", "getAttribute": "attribute", "isVisible": "visible", "isHidden": "visible",
     "isEnabled": "enabled", "isDisabled": "enabled", "isChecked": "checked", "allInnerTexts": "inner_texts",
+    "boundingBox": "box", "innerHTML": "html",
 }  # fmt: skip
 _SHAPES: dict[Reading, Shape] = {
     "text": "string", "inner_text": "string", "value": "string", "url": "string", "title": "string",
-    "texts": "list of primitives", "inner_texts": "list of primitives",
+    "texts": "list of primitives", "inner_texts": "list of primitives", "box": "any", "html": "string",
+    "cookies": "any",
 }  # fmt: skip
 # These neither wait nor fail.
 _INSTANT = frozenset({"all", "content", "cookies", "consoleMessages", "pageErrors", "requests", "frames", "pages"})
-_LOOKS = frozenset({"all", "boundingBox", "innerHTML", "isEditable", "ariaSnapshot"})
+_LOOKS = frozenset({"all", "isEditable", "ariaSnapshot"})
 _HANDLES = frozenset({"elementHandle", "elementHandles", "$", "$$"})
 SCRIPTS = frozenset({"evaluate", "evaluateAll", "evaluateHandle", "$eval", "$$eval", "waitForFunction"})
 METHODS = frozenset({*_KINDS, *_READINGS, *_LOOKS, *SCRIPTS})
@@ -64,11 +69,16 @@ def perform(walk: SpecWalk, locator: Loc, it: Call) -> Value:
         return Unknown(it.node.text)
     if it.name in SCRIPTS:
         walk.focus(locator.page, it.node)
-        return script(walk, it)
+        return script(walk, it, locator)
+    if it.name == "all" and locator.page and locator.page.tab is not None:
+        walk.focus(locator.page, it.node)
+        elements = Unknown(it.node.text)
+        elements.element = elements.counts = locator
+        elements.size = capture(walk, Call(it.node, "count", []), "count", locator)
+        return elements
     if it.name in _LOOKS or it.name in _HANDLES:
         result = look(walk, it, "page" if it.name in _HANDLES else "value")
-        result.element = locator if it.name == "all" else None
-        result.counts = locator if it.name in ("all", "elementHandles") else None
+        result.counts = locator if it.name == "elementHandles" else None
         return result
     try:
         walk.enter(locator.page, it.node)
@@ -93,8 +103,11 @@ def look(walk: SpecWalk, it: Call, origin: Origin = "value") -> Unknown:
     return Unknown(it.node.text, origin, explained=True)
 
 
-def script(walk: SpecWalk, it: Call) -> Unknown:
+def script(walk: SpecWalk, it: Call, locator: Loc | None = None) -> Value:
     """Its callback runs in the page, where nothing is compiled."""
+    with suppress(UntypedError):
+        if it.name in (*SCRIPTS, "addInitScript") and not walk.is_loading:
+            return scripts.compiled(walk, it, locator)
     code = next((value for value in it.args if isinstance(value, Function)), None) if it.name in SCRIPTS else None
     reason = f"{it.name} runs code in the page, or changes the browser"
     effect = effect_of_script(code.node) if code else "unclear"
@@ -136,14 +149,37 @@ def _action(walk: SpecWalk, locator: Loc, it: Call) -> Action:
         values = tuple(one if isinstance(one, int) else names.string(one) for one in wanted)
         by = {keys.pop(): wanted[0] if len(wanted) == 1 else Array(wanted)}
         chosen |= by
+    elif kind == "upload":
+        values, held = files(walk, it)
+        return Action(
+            kind=kind,
+            locator=locators.typed(names, locator),
+            values=values,
+            options=options.typed(names, chosen) | held,
+        )
     elif takes_value:
-        several = kind in ("select", "upload") and isinstance(given, Array) and given.items is not None
+        several = kind == "select" and isinstance(given, Array) and given.items is not None
         items = (given.items or ()) if several and isinstance(given, Array) else (given,)
         if not items or not all(map(is_text, items)):
             raise UntypedError(f"the rules don't know this form of {it.name}")
         values = tuple(map(names.entered if kind in ("fill", "type") else names.string, items))
     element = locators.typed(names, locator)
     return Action(kind=kind, locator=element, values=values, options=options.typed(names, chosen), target=target)
+
+
+def files(walk: SpecWalk, it: Call) -> tuple[tuple[Text, ...], Options]:
+    """What is uploaded: paths, or the names of files that the spec holds, with their contents."""
+    given = it.arg(0)
+    items = given.items or () if isinstance(given, Array) else (given,)
+    if items and all(map(is_text, items)):
+        return tuple(map(walk.names.string, items)), {}
+    held = []
+    for file in (known_fields(item) or {} for item in items):
+        if not isinstance(buffer := file.get("buffer"), Unknown) or not buffer.content or "name" not in file:
+            raise UntypedError(f"the rules don't know this form of {it.name}")
+        held.append(Obj(file | dict(zip(("buffer", "encoding"), buffer.content, strict=True))))
+    chosen = options.as_json(walk, it.node, Array(held))
+    return tuple(walk.names.string(file.fields["name"]) for file in held), chosen
 
 
 def _read(walk: SpecWalk, locator: Loc, it: Call) -> Value:

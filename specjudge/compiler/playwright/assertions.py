@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from specjudge.compiler.javascript import formulas, unread
+from specjudge.compiler.javascript import blocks, formulas, unread
 from specjudge.compiler.javascript.drafts import Draft, shorten
 from specjudge.compiler.javascript.extents import Extent
 from specjudge.compiler.javascript.inference import (
@@ -15,6 +15,7 @@ from specjudge.compiler.javascript.inference import (
     is_string,
     is_text,
     known_fields,
+    longest_of,
     origin_of,
 )
 from specjudge.compiler.javascript.names import Names
@@ -37,7 +38,7 @@ from specjudge.compiler.javascript.values import (
     within,
 )
 from specjudge.compiler.playwright import locators, options, seeding
-from specjudge.compiler.playwright.objects import Assertion, ExpectApi, Page
+from specjudge.compiler.playwright.objects import Answer, Assertion, ExpectApi, Page
 from specjudge.compiler.playwright.options import UntypedError
 from specjudge.compiler.playwright.walk import SpecWalk
 from specjudge.domain.matchers import MATCHERS
@@ -52,6 +53,7 @@ from specjudge.specs.syntax import Node
 _OF_ELEMENTS = frozenset(name for name, row in MATCHERS.items() if row.subject == "element")
 _OF_VALUES = frozenset(name for name, row in MATCHERS.items() if row.subject == "value")
 _OPPOSITES = {"toBeFalsy": "toBeTruthy", "toBeDefined": "toBeUndefined"}
+_NO_PICTURE = "A screenshot can't be compared with a picture from another machine"
 _DEEP = ("toEqual", "toStrictEqual")
 _OF_NODE = {
     "assert": "toBeTruthy", "ok": "toBeTruthy", "strict": "toBeTruthy", "strictEqual": "toBe", "match": "toMatch",
@@ -61,8 +63,9 @@ _OF_NODE = {
 
 
 def begin(api: ExpectApi, it: Call) -> Assertion:
-    if api.poll and (timeout := (known_fields(it.arg(1)) or {}).get("timeout")) is not None:
-        api = replace(api, timeout=timeout)
+    if api.poll:
+        given = known_fields(it.arg(1)) or {}
+        api = replace(api, timeout=given.get("timeout", api.timeout), intervals=given.get("intervals", UNDEFINED))
     return Assertion(api, it.arg(0))
 
 
@@ -90,19 +93,32 @@ def of_node(walk: SpecWalk, path: str, it: Call) -> Value:
 
 def match(walk: SpecWalk, assertion: Assertion, it: Call) -> Value:
     subject = assertion.subject
+    if isinstance(subject, Answer) and it.name == "toBeOK":
+        is_ok = formulas.work_out(walk, it.node, "$[0].ok", [subject.facts])
+        return match(walk, replace(assertion, subject=is_ok), Call(it.node, "toBeTruthy", []))
+    if it.name == "toHaveScreenshot" or (it.name == "toMatchSnapshot" and "screenshot(" in it.node.text):
+        if it.name == "toHaveScreenshot":
+            walk.needs_await(it.node)
+        walk.add(Draft("clause", it.node, matcher=_as_written(assertion, it), unmeasurable=_NO_PICTURE))
+        return UNDEFINED
     if not isinstance(subject, Function):
         draft = _add_clause(walk, assertion, it)
         retries = draft and draft.expectation and not draft.expectation.is_about_value
         return Promise(UNDEFINED, draft) if retries else UNDEFINED
     if it.name == "toPass" and not assertion.negated:
         walk.needs_await(it.node)
-        start = len(walk.drafts)
-        _retry(walk, it.node, lambda: walk.invoke(subject, [], it.node))
-        if not walk.has_clause(start):
+        start, given = len(walk.drafts), known_fields(it.arg(0)) or {}
+        how = replace(assertion.api, timeout=given.get("timeout", 0), intervals=given.get("intervals", UNDEFINED))
+        if not _retry(walk, it.node, how, lambda: _polled(walk, subject, it)) and not walk.has_clause(start):
             walk.unread_clause(it.node)
     elif assertion.api.poll:
         walk.needs_await(it.node)
-        _retry(walk, it.node, lambda: _add_clause(walk, replace(assertion, subject=_polled(walk, subject, it)), it))
+        _retry(
+            walk,
+            it.node,
+            assertion.api,
+            lambda: _add_clause(walk, replace(assertion, subject=_polled(walk, subject, it)), it),
+        )
     else:
         unread.gap(walk, Call(it.node, it.name, [subject]), "value", f"the rules don't know {it.name} of a function")
         walk.unread_clause(it.node, unread.literals_in(it.args)).matcher = _as_written(assertion, it)
@@ -117,8 +133,15 @@ def _polled(walk: SpecWalk, function: Function, it: Call) -> Value:
     return walk.settle(walk.invoke(function, [], it.node), it.node)
 
 
-def _retry(walk: SpecWalk, node: Node, run: Callable[[], object]) -> None:
+def _retry(walk: SpecWalk, node: Node, how: ExpectApi, run: Callable[[], object]) -> bool:
+    """Gives whether the harness does it by itself."""
+    timeout = None if how.timeout is UNDEFINED else longest_of(how.timeout)
+    pauses = [one for one in getattr(how.intervals, "items", None) or () if is_number(one)]
+    is_known = timeout is not None or how.timeout is UNDEFINED
+    if is_known and blocks.retried(walk, "poll" if how.poll else "retry", run, timeout, pauses):
+        return True
     walk.repeatedly(lambda: Extent("block", node), "this is tried again until it holds", run)
+    return False
 
 
 def _add_clause(walk: SpecWalk, assertion: Assertion, it: Call) -> Draft | None:
@@ -126,7 +149,7 @@ def _add_clause(walk: SpecWalk, assertion: Assertion, it: Call) -> Draft | None:
     if _asks_whether_it_worked(subject, it) and _belongs_to_setup(walk, subject, it.node):
         return None
     is_of_page = it.name in MATCHERS and it.name not in _OF_VALUES
-    if is_of_page or it.name == "toHaveScreenshot":
+    if is_of_page:
         walk.needs_await(it.node)
     if isinstance(own_matcher := assertion.api.custom.get(it.name), Function):
         walk.reach(own_matcher.node)
@@ -182,7 +205,9 @@ def _expected_of_page(walk: SpecWalk, matcher: str, wanted: Value) -> Expected:
     expects, names = MATCHERS[matcher].expects, walk.names
     if isinstance(wanted, Computed) and not (wanted.shape == "string" and expects != "number"):
         return Captured(name=names.of(wanted))
-    if expects == "number" and is_number(wanted):
+    if expects == "any" and isinstance(wanted, Regex):
+        raise UntypedError(f"{matcher} takes no pattern")
+    if (expects in ("number", "any") and is_number(wanted)) or (expects == "any" and isinstance(wanted, bool)):
         return wanted
     if expects == "number" and isinstance(wanted, Unknown | Generated):
         return names.unknown(wanted)

@@ -38,7 +38,9 @@ class _Reading:
 
     def of(self, sources: Sources, file: SourceFile) -> Table:
         loader = modules.Modules(sources, lambda loader, module: _ConfigWalk(loader, module, self))
-        loader.globals |= {"process": self.process} if self.process else {}
+        if self.process:
+            self.process.fields["env"] = Obj(dict(loader.environment))
+            loader.globals["process"] = self.process
         try:
             module = loader.run(file)
             return table(modules.exported_default(_ConfigWalk(loader, module, self), module))

@@ -1,6 +1,8 @@
 """Calls of `test` and its members: what a file declares, and what they mean inside a test."""
 
-from specjudge.compiler.javascript import unread
+from contextlib import nullcontext
+
+from specjudge.compiler.javascript import operators, unread
 from specjudge.compiler.javascript.drafts import shorten
 from specjudge.compiler.javascript.extents import TooComplexError
 from specjudge.compiler.javascript.inference import (
@@ -12,6 +14,7 @@ from specjudge.compiler.javascript.values import (
     OPEN,
     Array,
     Call,
+    Computed,
     Function,
     Obj,
     Template,
@@ -21,6 +24,7 @@ from specjudge.compiler.javascript.values import (
 from specjudge.compiler.playwright.objects import Fixture, Handle, TestApi
 from specjudge.compiler.playwright.suites import Collector, Declaration, Describe, Registered
 from specjudge.compiler.playwright.walk import SpecWalk
+from specjudge.domain.vocabulary import Action
 from specjudge.formulas.literals import UNDEFINED
 from specjudge.specs.syntax import Node
 
@@ -168,6 +172,15 @@ def modify(walk: SpecWalk, name: str, it: Call) -> Value:
     elif (holds := truth(condition)) and not walk.is_conditional:
         why = it.arg(1)
         walk.skip_reason = walk.skip_reason or f"test.{name}" + (f": {why}" if isinstance(why, str) else "")
+    elif (
+        holds is not False
+        and (holds or isinstance(condition, Computed))
+        and not walk.in_shared_hook
+        and not any(extent.optional or extent.repeats for extent in walk.extents)
+    ):
+        why = it.arg(1) if isinstance(it.arg(1), str) else f"test.{name}"
+        with nullcontext() if holds else operators.branch(walk, it.node, condition, "!!$[0]"):
+            walk.step(Action(kind="skip", values=(walk.names.string(why),)), it.node)
     elif holds is not False:
         walk.gap("skip", f"whether test.{name} applies can't be worked out from the source", it.node)
     return UNDEFINED

@@ -19,8 +19,18 @@ from specjudge.compiler.javascript.values import (
     Value,
     from_data,
 )
-from specjudge.compiler.playwright import actions, assertions, declarations, devices, events, locators, pages, seeding
-from specjudge.compiler.playwright.objects import Assertion, ExpectApi, Handle, Link, Loc, Page, TestApi
+from specjudge.compiler.playwright import (
+    actions,
+    api,
+    assertions,
+    declarations,
+    devices,
+    events,
+    locators,
+    pages,
+    seeding,
+)
+from specjudge.compiler.playwright.objects import Answer, Assertion, ExpectApi, Handle, Link, Loc, Page, TestApi
 from specjudge.compiler.playwright.suites import Collector
 from specjudge.compiler.playwright.timeouts import DEFAULT
 from specjudge.compiler.playwright.walk import SpecWalk
@@ -82,10 +92,22 @@ class PlaywrightWalk(SpecWalk):
             case Handle(kind="devices"):
                 return from_data(found) if (found := devices.descriptor(key)) else None
             case Page() | Handle() if key == "request":
-                return Handle("request")
+                is_own = (page := owner if isinstance(owner, Page) else owner.page) and page.tab is not None
+                return Handle("request", name="page", defaults={} if is_own else {"unknown": owner})
+            case Answer():
+                return api.field(self, owner, key, node)
             case Page() | Handle() if key in ("keyboard", "mouse", "touchscreen", "clock"):
                 page = owner if isinstance(owner, Page) else owner.page
-                return Handle("keyboard" if key == "keyboard" else "clock" if key == "clock" else "mouse", page)
+                return Handle(
+                    "keyboard"
+                    if key == "keyboard"
+                    else "mouse"
+                    if key == "mouse"
+                    else "clock"
+                    if key == "clock"
+                    else "touchscreen",
+                    page,
+                )
         return None
 
     def host_method(self, owner: Value, call: Call) -> Value | None:
@@ -100,6 +122,8 @@ class PlaywrightWalk(SpecWalk):
                 return pages.call_page(self, owner, call)
             case Handle():
                 return pages.call_handle(self, owner, call)
+            case Answer():
+                return api.method(self, owner, call)
             case ExpectApi() if call.name not in ("soft", "poll"):
                 return assertions.call_static(owner, call)
             case TestApi() | ExpectApi():
@@ -120,6 +144,8 @@ class PlaywrightWalk(SpecWalk):
                 return declarations.call(self, callee, call)
             case Unknown() if self.collector and isinstance(call.arg(0), str) and _takes_fixtures(call):
                 return declarations.call(self, TestApi(unread=call.node["function"]), call)  # `test` by another name
+            case Unknown(path="fetch"):
+                return api.fetch(self, call)
             case Unknown(path="playwright.mergeTests"):
                 return declarations.merge(call)
             case Unknown(path="playwright.mergeExpects"):
@@ -163,6 +189,11 @@ class PlaywrightWalk(SpecWalk):
         element = derive(label, collection)
         element.explained = True
         return element
+
+    def element_at(self, collection: Unknown, index: Computed) -> Value:
+        each = collection.element
+        assert isinstance(each, Loc)
+        return Loc(each.page, (*each.links, Link("nth", index)))
 
     def module_used(self, module: Module) -> None:
         if self.collector and isinstance(module.declarations, Collector):

@@ -16,6 +16,7 @@ _HARMLESS = re.compile(
 )
 _DRIVING = frozenset({"click", "submit", "requestSubmit", "dispatchEvent"})
 _HARMLESS_CLASSES = re.compile(r"URL|URLSearchParams|Date|RegExp|Set|Map|\w*Error|\w*Event")
+_ASSIGNMENTS = ("assignment_expression", "augmented_assignment_expression", "update_expression")
 _SCROLL_POSITION = ("scrollTop", "scrollLeft")
 _NAMES_AN_ACTION = re.compile(
     r"click|fill|press|\btype\b|check|select|goto|drag|mouse|submit|upload|InputFiles|\btap\b", re.I
@@ -24,14 +25,26 @@ _NAMES_AN_ACTION = re.compile(
 
 def effect_of_script(script: Node) -> Effect:
     """Of a function that runs in the page. Whatever is not known to be harmless may set something up."""
-    nodes = list(script.descendants())
-    declared = {node["name"].text for node in nodes if node.type == "variable_declarator"}
-    called = [_last_name(node["function"]) for node in nodes if node.type == "call_expression"]
+    called, declared = called_in(script), _declared_in(script)
     is_known = all(name in _DRIVING or _HARMLESS.fullmatch(name) for name in called)
-    is_known = is_known and not any(_changes_something(node, declared) for node in nodes)
+    is_known = is_known and not any(_changes_something(node, declared) for node in script.descendants())
     if _DRIVING.intersection(called):
         return "drives" if is_known else "mixed"
     return "looks" if is_known else "unclear"
+
+
+def called_in(script: Node) -> list[str]:
+    return [_last_name(node["function"]) for node in script.descendants() if node.type == "call_expression"]
+
+
+def assigns_outside(script: Node) -> bool:
+    declared = _declared_in(script)
+    targets = (node.get("left") or node["argument"] for node in script.descendants() if node.type in _ASSIGNMENTS)
+    return "delete " in script.text or any(target.text not in declared for target in targets)
+
+
+def _declared_in(script: Node) -> set[str]:
+    return {node["name"].text for node in script.descendants() if node.type == "variable_declarator"}
 
 
 def _last_name(node: Node) -> str:
@@ -39,7 +52,7 @@ def _last_name(node: Node) -> str:
 
 
 def _changes_something(node: Node, declared: set[str]) -> bool:
-    if node.type in ("assignment_expression", "augmented_assignment_expression", "update_expression"):
+    if node.type in _ASSIGNMENTS:
         target = node.get("left") or node["argument"]
         return target.text not in declared and _last_name(target) not in _SCROLL_POSITION
     if node.type == "new_expression":

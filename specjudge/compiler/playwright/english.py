@@ -58,6 +58,13 @@ def of_action(action: Action) -> str:
     first = action.values[0] if action.values else ""
     rest = " ".join(map(_quoted, action.values[1:]))
     match action.kind:
+        case "capture" | "script" if action.code:
+            kept = f" as {placeholder(action.name)}" if action.kind == "capture" else ""
+            return f"{'note what a script reads' if kept else 'run a script'} in {it}{kept}"
+        case "request":
+            return f"call {first} {action.values[1]}"
+        case "upload" if action.name:
+            return f"choose the file {', '.join(map(_quoted, action.values))}"
         case "capture":
             about = f"{rest} attribute" if rest else str(first).replace("_", " ")
             asked = f"whether {it} is {about}" if first in ("visible", "enabled", "checked") else f"the {about} of {it}"

@@ -21,7 +21,7 @@ from specjudge.compiler.javascript.values import (
     Value,
     clock,
 )
-from specjudge.compiler.playwright import options
+from specjudge.compiler.playwright import api, options
 from specjudge.compiler.playwright.objects import Handle, Page, Watch
 from specjudge.compiler.playwright.options import UntypedError
 from specjudge.compiler.playwright.walk import SpecWalk, is_wait
@@ -59,9 +59,11 @@ def settle(walk: SpecWalk, value: Value, node: Node) -> Value:
         walk.tab = max(len(walk.tabs), 1)
         value.result = Page(walk.tab)
         walk.tabs.append(value.result)
-    elif value.result is None:
+    elif value.result is None and value.event == "filechooser":
         walk.step(Action(kind="await_watched", name=value.name), node)
-        value.result = Unknown(value.event)
+        value.result = Handle("chooser", name=value.name)
+    elif value.result is None:
+        value.result = api.kept(walk, Action(kind="await_watched", name=value.name), node, value.event)
     return value.result
 
 
@@ -92,7 +94,7 @@ def _start_expectations_first(walk: SpecWalk, start: int, node: Node) -> None:
     if not any(map(_acts, drafts)):
         return
     own = [draft for draft in drafts if draft.kind == "clause" and draft.node.holder.holder.holder is node]
-    if any(draft.kind == "gap" or draft.switches_tab or draft.capture for draft in drafts):
+    if any(draft.kind == "gap" or draft.switches_tab or (draft.capture and not is_wait(draft)) for draft in drafts):
         own = []  # what they need may only be there later
     walk.drafts[start:] = own + [draft for draft in drafts if draft not in own]
     last_act = max(index for index, draft in enumerate(drafts) if _acts(draft))
@@ -129,12 +131,9 @@ def _acts(draft: Draft) -> bool:
 def watch(walk: SpecWalk, page: Page | None, it: Call) -> Value:
     is_event = it.name == "waitForEvent"
     event = it.arg(0) if is_event else it.name.removeprefix("waitFor").lower()
-    if event == "filechooser":
-        walk.gap("value", "the rules don't follow a file chooser", it.node)
-        return Unknown("file chooser", "page", explained=True)
     walk.enter(page, it.node)
     chosen = options.typed(walk.names, options.checked(it.arg(1), ("timeout",)))
-    if not isinstance(event, str) or (is_event and event not in ("download", *_NEW_TAB)):
+    if not isinstance(event, str) or (is_event and event not in ("download", "filechooser", *_NEW_TAB)):
         raise UntypedError("the rules don't know this event")
     url: tuple[Text, ...] = ()
     if isinstance(predicate := it.arg(0), Function):

@@ -1,17 +1,21 @@
 """Drafts to the items of a plan."""
 
+import re
 from typing import Any
 
-from specjudge.compiler.javascript.drafts import Draft, shorten
+from specjudge.compiler.javascript.drafts import Draft, DraftBlock, shorten
 from specjudge.compiler.playwright import english
 from specjudge.compiler.playwright.effects import effect_of_unread
-from specjudge.domain.plan import Clause, Cleanup, Gap, PlanItem, Step
+from specjudge.domain.plan import Block, Clause, Cleanup, Gap, PlanItem, Step
 from specjudge.specs.syntax import Node
 
 _STATEMENT_PARTS = frozenset(
     {"await_expression", "variable_declarator", "lexical_declaration", "variable_declaration", "assignment_expression",
      "expression_statement", "return_statement"}
 )  # fmt: skip
+
+
+_OF_NODE = frozenset({"child_process", "fs", "http", "https", "net", "os", "util"})
 
 
 def _statement_around(node: Node) -> str:
@@ -26,7 +30,23 @@ def finished_cleanups(blocks: list[tuple[list[Draft], list[Draft]]]) -> tuple[Cl
     return tuple(Cleanup(armed_at=covered[0], items=tuple(own)) for covered, own in ids if covered and own)
 
 
-def finish(drafts: list[Draft]) -> tuple[PlanItem, ...]:
+def finished_blocks(blocks: list[DraftBlock]) -> tuple[Block, ...]:
+    return tuple(one.block.model_copy(update={"items": tuple(d.id for d in one.drafts if d.id)}) for one in blocks)
+
+
+def _remedy(draft: Draft, spec_file: str) -> dict[str, str]:
+    """What a user could replace to be rid of a gap: the package that a helper calls, or else the helper."""
+    outside = [helper for helper in draft.helpers if helper[0] != spec_file]
+    file, export = outside[0] if outside else ("", "")
+    imported = re.match(r"""import\b.*from ['"]([^.'"][^'"]*)['"]""", " ".join(draft.node.text.split()))
+    package = imported[1] if imported else draft.package if all(helper[0] == file for helper in outside) else ""
+    if draft.fix or not (package or (file and draft.nature == "setup")):
+        return {"fix": draft.fix}
+    is_own_code = not package or (file and package.removeprefix("node:").split("/")[0] in _OF_NODE)
+    return {"module": file, "export": export} if is_own_code else {"module": package}
+
+
+def finish(drafts: list[Draft], spec_file: str) -> tuple[PlanItem, ...]:
     counts = {"step": 0, "gap": 0, "clause": 0}
     items: list[PlanItem] = []
     for draft in drafts:
@@ -50,7 +70,17 @@ def finish(drafts: list[Draft]) -> tuple[PlanItem, ...]:
             items.append(Step(**common, text=english.of_action(draft.action), action=draft.action))
         elif draft.kind == "gap":
             effect = draft.effect or (effect_of_unread(whole) if draft.nature == "act" else "unclear")
-            items.append(Gap(**common, text=source, nature=draft.nature, reason=draft.reason, effect=effect))
+            items.append(
+                Gap(
+                    **common,
+                    text=source,
+                    nature=draft.nature,
+                    reason=draft.reason,
+                    effect=effect,
+                    secrets=draft.secrets,
+                    **_remedy(draft, spec_file),
+                )
+            )
         else:
             said = draft.expectation
             text = (said and english.of_expectation(said)) or source
@@ -59,6 +89,7 @@ def finish(drafts: list[Draft]) -> tuple[PlanItem, ...]:
                 "literals": draft.literals,
                 "soft": draft.soft,
                 "outside": draft.outside,
+                "unmeasurable": draft.unmeasurable,
                 "beside_until": draft.beside_until.id if draft.beside_until else "",
             }
             items.append(Clause(**common, text=text, expectation=said))
@@ -73,6 +104,8 @@ def without_unused_reads(drafts: list[Draft], needs_values: bool) -> list[Draft]
 
 def _needs_agent(draft: Draft) -> bool:
     typed = draft.action or draft.expectation
+    if draft.unmeasurable:
+        return False
     if typed is None or draft.optional or draft.repeats or (typed.locator and typed.locator.is_open):
         return True
     if draft.action:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
-from specjudge.compiler.javascript.drafts import head_of
 from specjudge.compiler.javascript.inference import (
     either,
 )
@@ -128,7 +127,6 @@ class Fixtures:
 
     def _carry(self, update: dict[str, Any]) -> None:
         self._use |= update
-        self._walk.timeouts.config_sets_navigation = bool(self._use.get("navigation_timeout"))
         if "base_url" in update:
             path = urlsplit(update["base_url"] or "").path
             self._walk.names.base_path = "" if path == "/" else path
@@ -230,14 +228,11 @@ class Fixtures:
         walk.mark_cleanup(handed_over, start)
 
     def _mark(self, fixture: Fixture, start: int) -> bool:
-        """A fixture that does more than construct its value is a gap."""
+        """Gives whether it has set-up that is not carried out."""
         walk = self._walk
-        if len(walk.drafts) == start:
-            return False
         seeding.fold(walk, start, fixture.node, f"the {fixture.name} fixture works outside the page")
-        if all(draft.kind != "gap" for draft in walk.drafts[start:]):
-            reason = f"the {fixture.name} fixture does more than construct a value; its steps are listed"
-            walk.gap_before(start, reason, fixture.node, head_of(fixture.node))
+        for draft in walk.drafts[start:]:
+            draft.helpers = ((fixture.node.file.path, f"{fixture.name} fixture"), *draft.helpers[1:])
         return walk.has_setup(start)
 
     def _keep(self, fixture: Fixture, value: Value, *, explained: bool) -> None:

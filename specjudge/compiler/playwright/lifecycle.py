@@ -7,12 +7,10 @@ from typing import Any
 from specjudge.compiler.javascript import unread
 from specjudge.compiler.javascript.drafts import Remark, head_of, shorten
 from specjudge.compiler.javascript.extents import Extent, TooComplexError
-from specjudge.compiler.javascript.inference import blurred
 from specjudge.compiler.javascript.modules import Modules
 from specjudge.compiler.javascript.statements import TYPES_ONLY
 from specjudge.compiler.javascript.values import (
     ENVIRONMENT,
-    OPEN,
     Array,
     Call,
     Function,
@@ -24,7 +22,7 @@ from specjudge.compiler.javascript.values import (
 )
 from specjudge.compiler.playwright import declarations
 from specjudge.compiler.playwright.dispatch import PlaywrightWalk
-from specjudge.compiler.playwright.finishing import finish, finished_cleanups, without_unused_reads
+from specjudge.compiler.playwright.finishing import finish, finished_blocks, finished_cleanups, without_unused_reads
 from specjudge.compiler.playwright.fixtures import Fixtures
 from specjudge.compiler.playwright.objects import Handle
 from specjudge.compiler.playwright.projects import PlaywrightProject
@@ -55,15 +53,17 @@ def compile_test(
     project: PlaywrightProject,
     config: Config,
     changed_by_others: Collection[tuple[Store, str]] = (),
+    *,
+    may_write: bool,
 ) -> Compiled:
     walk = PlaywrightWalk(modules, test=test.sites[-1])
     urls = (config.base_url, project.base_url, *(page.base_url for page in config.pages.values()))
     walk.own_urls = (*filter(None, urls), *config.allowed_origins)
+    walk.config, walk.may_write = config, may_write
     walk.project = project.info if project.source else walk.project
     walk.timeouts.of_test = project.test_timeout
     walk.prototype_edit = modules.of(test.sites[-1]).prototype_edit
-    for store, key in changed_by_others:
-        walk.write(store, key, True if key == OPEN else blurred(key, store.fields.get(key)))
+    walk.blur(list(changed_by_others))
     walk.names.is_serial = any(suite.is_serial for suite in test.suite.outermost_first())
     walk.phase = "before"
     walk.reach(test.sites[-1], test.node, *test.sources)
@@ -90,17 +90,22 @@ def compile_test(
     variables = walk.names.variables
     used = set(with_inputs((name for draft in walk.drafts for name in draft.variables), variables))
     needs_values = any(variables[name].kind == "unknown" for name in used)
+    replacements = set(modules.sources.replacements.values())
     plan = Plan(
-        items=finish(without_unused_reads(walk.drafts, needs_values)),
+        items=finish(without_unused_reads(walk.drafts, needs_values), test.sites[-1].file.path),
         variables={name: variable for name, variable in variables.items() if name in used},
         sources=tuple(Excerpt(file=node.file.path, line=node.line, text=node.text) for node in sources),
         cleanups=finished_cleanups(walk.cleanups),
+        blocks=finished_blocks(walk.blocks),
+        replacements=tuple(dict.fromkeys(node.file.path for node in sources if node.file.path in replacements)),
         left_out=tuple(dict.fromkeys(walk.left_out)),
         mocked=walk.mocked,
         timeout=walk.timeouts.of_test,
     )
     skips = [suite.skip_reason for suite in test.suite.outermost_first()] + [test.skip_reason, walk.skip_reason]
-    works_outside = any(gap.nature == "setup" and gap.phase == "body" for gap in plan.gaps)
+    works_outside = any(
+        one.phase == "body" and (one.is_setup or (one.action and one.action.kind == "request")) for one in walk.drafts
+    )
     if not any(draft.uses_page for draft in walk.drafts) and (works_outside or not fixtures.has_browser):
         skips.append(NO_PAGE)
     return Compiled(
@@ -178,19 +183,39 @@ class _Run:
             self._call(entry.value, entry.node)
 
     def _shared_hooks(self, kind: str) -> None:
-        """They run once for many tests, so they are no part of one. They are walked for the variables they set."""
+        """Each check runs them for itself, as a worker that is given one test does.
+
+        Where that can't be done, they are walked only for the variables that they set.
+        """
         walk, start = self.walk, len(self.walk.drafts)
         entries = list(self.test.registered(kind))
+        if not entries:
+            return
+        rewind, timeout = walk.rewind_point(), walk.timeouts.of_test
+        for entry in entries:
+            self._hook(entry)
+        drafts, walk.timeouts.of_test = walk.drafts[start:], timeout
+        # In a serial describe, a later check needs what the first was given.
+        writes = any(one.action and one.action.kind == "request" and one.action.values[0] != "GET" for one in drafts)
+        obstacle = next((draft for draft in drafts if draft.needs_agent or draft.uses_page), None)
+        if not obstacle and not (writes and walk.names.is_serial):
+            if kind == "afterAll":
+                walk.mark_cleanup(0, start)
+            return
+        rewind()
         walk.in_shared_hook = True
         for entry in entries:
             self._hook(entry)
         walk.in_shared_hook, walk.tab = False, 0
-        if entries and (kind == "beforeAll" or len(walk.drafts) > start):
+        if kind == "beforeAll" or len(walk.drafts) > start:
             for draft in walk.drafts[start:]:
                 if draft.kind == "clause":
                     walk.leave_out(draft.node, f"{kind} is not carried out")
             walk.discard(start)
-            walk.gap("setup", f"{kind} is not carried out", entries[0].node, shorten(entries[0].node.text))
+            why = (obstacle.reason or "it uses a page") if obstacle else "it writes for a whole serial describe"
+            gap = walk.gap("setup", f"{kind} is not carried out: {why}", entries[0].node, shorten(entries[0].node.text))
+            if obstacle:
+                gap.fix, gap.package, gap.helpers = obstacle.fix, obstacle.package, obstacle.helpers
 
     def _modifier(self, entry: Registered) -> None:
         walk = self.walk

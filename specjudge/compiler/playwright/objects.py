@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
-from specjudge.compiler.javascript.values import HostValue, Value
+from specjudge.compiler.javascript.values import Computed, HostValue, Value
 from specjudge.domain.vocabulary import PartKind
 from specjudge.formulas.literals import UNDEFINED
 from specjudge.specs.syntax import Node
@@ -37,9 +37,23 @@ class Loc(HostValue):
 class Handle(HostValue):
     """One of Playwright's other objects."""
 
-    kind: Literal["context", "browser", "keyboard", "mouse", "clock", "request", "info", "dialog", "devices"]
+    kind: Literal[
+        "context",
+        "browser",
+        "keyboard",
+        "mouse",
+        "clock",
+        "request",
+        "info",
+        "dialog",
+        "devices",
+        "chooser",
+        "touchscreen",
+    ]
     page: Page | None = None
     calls: list[tuple[str, list[Value]]] = field(default_factory=list)  # what a dialog was told
+    name: str = ""  # a file chooser's watch, or whose cookies a request has
+    defaults: dict[str, Value] = field(default_factory=dict)  # what `request.newContext` was given
 
     def __post_init__(self) -> None:
         self.is_of_page = self.kind not in ("request", "info", "devices")
@@ -55,6 +69,15 @@ class Watch(HostValue):
     event: str
     name: str
     result: Value = None
+
+
+@dataclass(eq=False, slots=True)
+class Answer(HostValue):
+    """A response, a request or a download, of which a step has kept the facts."""
+
+    facts: Computed
+    kind: Literal["api", "fetch", "headers", "response", "request", "download"]
+    name: str = ""  # under which the browser keeps a page's response, for reading its body
 
 
 @dataclass(eq=False, slots=True)
@@ -82,6 +105,7 @@ class ExpectApi(HostValue):
     soft: bool = False
     poll: bool = False
     timeout: Value = UNDEFINED
+    intervals: Value = UNDEFINED
     custom: dict[str, Value] = field(default_factory=dict)  # matchers from `expect.extend`
 
 

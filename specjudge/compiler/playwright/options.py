@@ -5,8 +5,10 @@ from collections.abc import Collection
 from functools import cache
 from typing import Any
 
+from specjudge.compiler.javascript import formulas
 from specjudge.compiler.javascript.inference import (
     is_number,
+    is_string,
     is_text,
     known_fields,
 )
@@ -14,13 +16,17 @@ from specjudge.compiler.javascript.names import Names
 from specjudge.compiler.javascript.values import (
     Array,
     Computed,
+    Function,
     Regex,
     Unknown,
     Value,
+    within,
 )
+from specjudge.compiler.javascript.walk import Walk
 from specjudge.domain.vocabulary import (
     Options,
 )
+from specjudge.specs.syntax import Node
 
 _TEXTS = frozenset({"name", "description", "hasText", "hasNotText", "label", "value"})
 _NUMBERS = frozenset({"timeout", "delay", "clickCount", "level", "ratio", "index"})
@@ -65,6 +71,16 @@ def _fits(name: str, value: Value) -> bool:
 
 def typed(names: Names, options: dict[str, Value]) -> Options:
     return {_snake_case(name): _typed(names, name, value) for name, value in options.items()}
+
+
+def as_json(walk: Walk, node: Node, arguments: Value) -> Options:
+    """Arguments that are plain data, as the option `given`."""
+    text = formulas.work_out(walk, node, "JSON.stringify($[0])", [arguments], "string")
+    if not is_string(text) or any(isinstance(one, Function | Regex) for one in within([arguments], 6)):
+        raise UntypedError("its arguments can't be worked out from the source")
+    if isinstance(text, Computed):
+        text.label = "arguments"
+    return {"given": walk.names.entered(text)}
 
 
 def _typed(names: Names, name: str, value: Value) -> Any:

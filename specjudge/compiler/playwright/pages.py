@@ -1,5 +1,7 @@
 """Methods of the page, and of Playwright's other objects."""
 
+from contextlib import suppress
+
 from specjudge.compiler.javascript import unread
 from specjudge.compiler.javascript.inference import (
     is_number,
@@ -8,6 +10,7 @@ from specjudge.compiler.javascript.inference import (
     longest_of,
 )
 from specjudge.compiler.javascript.values import (
+    Array,
     Call,
     Computed,
     Function,
@@ -17,7 +20,7 @@ from specjudge.compiler.javascript.values import (
     Unknown,
     Value,
 )
-from specjudge.compiler.playwright import actions, declarations, events, locators, options, routes
+from specjudge.compiler.playwright import actions, api, declarations, events, locators, options, routes
 from specjudge.compiler.playwright.objects import Handle, Link, Loc, Page
 from specjudge.compiler.playwright.options import UntypedError
 from specjudge.compiler.playwright.walk import SpecWalk
@@ -30,6 +33,7 @@ from specjudge.formulas.literals import UNDEFINED
 
 _NAVIGATION = ("timeout", "waitUntil")
 _MOVES: dict[str, ActionKind] = {"reload": "reload", "goBack": "back", "goForward": "forward"}
+_MOUSE = dict.fromkeys(("click", "dblclick", "down", "up"), "mouse") | dict.fromkeys(("move", "wheel"), "pointer")
 _ON_ITS_TAB = {*_MOVES, "goto", "url", "title", "setViewportSize", "bringToFront", "waitForURL", "waitForLoadState"}
 _HARMLESS = frozenset(
     {"screenshot", "pdf", "pause", "video", "viewportSize", "isClosed", "browserType", "version"}
@@ -50,6 +54,9 @@ def call_page(walk: SpecWalk, page: Page, it: Call) -> Value:
         return Handle("context", page)
     if (it.name in actions.METHODS and it.name not in actions.SCRIPTS) or it.name == "waitForSelector":
         return _by_selector(walk, page, it)
+    if it.name in ("$eval", "$$eval") and is_text(it.arg(0)) and page.tab is not None:
+        links = (Link("css", it.arg(0)), Link("nth", 0))[: 2 if it.name == "$eval" else 1]
+        return actions.perform(walk, Loc(page, links), Call(it.node, it.name, it.args[1:]))
     if it.name in actions.SCRIPTS:
         walk.focus(page, it.node)
     try:
@@ -62,6 +69,9 @@ def _take(walk: SpecWalk, action: Action | Value, it: Call) -> Value:
     if not isinstance(action, Action):
         return Promise(action) if it.name == "title" else action
     walk.needs_await(it.node)
+    is_used = it.node.holder.holder.type in ("variable_declarator", "assignment_expression", "member_expression")
+    if action.navigates and is_used and it.node.holder.type == "await_expression":
+        return api.kept(walk, action, it.node, "response")
     actions.take(walk, action, it)
     return Unknown(it.node.text)
 
@@ -125,9 +135,16 @@ def _shared(walk: SpecWalk, owner: Page | Handle, it: Call) -> Value:
         walk.gap("script", "functions of the test are not exposed to the page", it.node)
         events.run_listener(walk, exposed, it, [Unknown("argument", explained=True) for _ in range(4)], may_act=True)
         return UNDEFINED
+    is_own = page is not None and page.tab is not None
+    if it.name == "cookies" and is_own and not it.args:
+        return Promise(actions.capture(walk, it, "cookies"))
+    if it.name in ("addCookies", "clearCookies") and is_own:
+        with suppress(UntypedError):
+            chosen = options.as_json(walk, it.node, Array(it.args))
+            return _take(walk, Action(kind="cookies", values=(it.name,), options=chosen), it)
     if it.name in actions.SCRIPTS or it.name in _CHANGES_BROWSER:
         walk.needs_await(it.node)
-        return actions.script(walk, it)
+        return actions.script(walk, it if is_own else Call(it.node, f"the other page's {it.name}", it.args))
     if it.name in _LOOKS or it.name in _FINDS:
         return actions.look(walk, it, "page" if it.name in _FINDS else "value")
     match it.name:
@@ -183,7 +200,14 @@ def call_handle(walk: SpecWalk, handle: Handle, it: Call) -> Value:
             case "clock":
                 return actions.script(walk, Call(it.node, f"clock.{it.name}", it.args))
             case "request":
-                return _request(walk, it)
+                return api.of_handle(walk, handle, it)
+            case "mouse" if it.name in _MOUSE:
+                walk.enter(handle.page, it.node)
+                chosen = options.as_json(walk, it.node, Array(it.args))
+                return _take(walk, Action(kind=_MOUSE[it.name], values=(it.name,), options=chosen), it)
+            case "chooser" if it.name == "setFiles":
+                values, chosen = actions.files(walk, it)
+                return _take(walk, Action(kind="upload", values=values, options=chosen, name=handle.name), it)
             case "info":
                 is_modifier = it.name in declarations.MODIFIERS
                 return declarations.modify(walk, it.name, it) if is_modifier else Unknown(it.node.text, path="info")
@@ -195,13 +219,3 @@ def call_handle(walk: SpecWalk, handle: Handle, it: Call) -> Value:
     except UntypedError as error:
         walk.needs_await(it.node)
         return walk.untyped(it, str(error))
-
-
-def _request(walk: SpecWalk, it: Call) -> Value:
-    if it.name == "dispose":
-        return UNDEFINED
-    walk.needs_await(it.node)
-    result = unread.gap(walk, it, "setup", "this calls an API, outside the page", "outside")
-    if gap := unread.gap_of(result):
-        gap.method = it.name
-    return Handle("request") if it.name == "newContext" else result

@@ -31,6 +31,7 @@ def fold(walk: SpecWalk, start: int, site: Node, reason: str) -> None:
     if all(node.type == "throw_statement" and excuses(walk, node) for node in clauses):
         for node in clauses:
             walk.leave_out(node, REASON)
-        method = next(draft.method for draft in reversed(drafts) if draft.is_setup)
+        first, last = (next(draft for draft in order if draft.is_setup) for order in (drafts, drafts[::-1]))
         walk.discard(start)
-        walk.gap("setup", reason, site).method = method
+        gap = walk.gap("setup", reason, site)
+        gap.method, gap.fix, gap.package, gap.helpers = last.method, first.fix, first.package, first.helpers

@@ -13,7 +13,6 @@ class Timeouts:
         self.of_test: float | None = None
         self._is_slow = False
         self._defaults: dict[tuple[int | None, bool], float] = {}  # by tab (None: the context) and "for navigation"
-        self.config_sets_navigation = False
 
     def set_for_test(self, timeout: float, *, is_sure: bool) -> None:
         self.of_test = timeout if is_sure else longest_of(timeout, DEFAULT if self.of_test is None else self.of_test)
@@ -31,7 +30,7 @@ class Timeouts:
         if not self._defaults or "timeout" in action.options:
             return action
         if action.kind in _NAVIGATES:
-            order = [(tab, True), (tab, False), (None, True), *([] if self.config_sets_navigation else [(None, False)])]
+            order = [(tab, True), (tab, False), (None, True)]  # Playwright Test always gives the context one of its own
         elif action.kind in ("watch", "capture") or (action.locator and ACTIONS[action.kind].methods):
             order = [(tab, False), (None, False)]
         else:

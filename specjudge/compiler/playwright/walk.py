@@ -11,6 +11,7 @@ from specjudge.compiler.playwright.objects import Page
 from specjudge.compiler.playwright.options import UntypedError
 from specjudge.compiler.playwright.suites import Collector
 from specjudge.compiler.playwright.timeouts import Timeouts
+from specjudge.config import Config
 from specjudge.domain.vocabulary import Action
 from specjudge.specs.syntax import Node
 
@@ -32,6 +33,8 @@ class SpecWalk(Interpreter):
         self.own_urls: tuple[str, ...] = ()
         self.tabs: list[Page] = []
         self.watches = 0
+        self.config: Config | None = None  # only a test's walk makes API calls
+        self.may_write = False  # by its policy
 
     def checkpoint(self) -> Callable[[], None]:
         restore_rest, tabs = super().checkpoint(), len(self.tabs)

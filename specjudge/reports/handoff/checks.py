@@ -161,7 +161,11 @@ def _opinions(verdict: Verdict) -> list[str]:
         votes = f", {review.refuted_by} of {review.samples} against" if review.samples > 1 else ""
         blocks.append(titled(f"Review: {review.outcome}{votes}", "\n\n".join(review.reasons) or "No reason."))
     downgrades = "\n".join(f"{one.name}: {one.before} -> {one.after}" for one in verdict.floors)
-    return [*blocks, titled("Rules that lowered the result", downgrades)]
+    return [
+        *blocks,
+        titled("Rules that changed the result", downgrades),
+        titled("Set-up that was not undone", "\n".join(verdict.not_undone)),
+    ]
 
 
 def _diagnosis(verdict: Verdict) -> str:

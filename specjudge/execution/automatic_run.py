@@ -1,0 +1,358 @@
+"""The part of a `CheckRun` that needs nobody: going through the plan, and waiting where a decision is needed."""
+
+import asyncio
+from collections.abc import Awaitable, Mapping
+from contextlib import suppress
+
+from specjudge.browser import elements
+from specjudge.browser.errors import Missed, Undeclared, Unsupported
+from specjudge.browser.session import Session
+from specjudge.domain.errors import Refusal
+from specjudge.domain.plan import Clause, Gap, PlanItem, Planned, Step
+from specjudge.domain.recording import Move, Recording
+from specjudge.domain.verdict import Basis, Cause, Observation, Obstacle, StepTaken
+from specjudge.domain.vocabulary import Action, Expectation, Locator, lacks_element
+from specjudge.execution.approvals import Approvals, AskModel
+from specjudge.execution.blocks import Blocks
+from specjudge.execution.driver import By, Driver
+from specjudge.execution.loops import Rounds
+from specjudge.execution.opinions import OpinionEvidence
+from specjudge.execution.page_checks import CannotGoOn, PageChecks
+from specjudge.execution.variables import Variables
+from specjudge.planning.permissions import why_writes_end
+from specjudge.verdicts.log import (
+    BranchNotTaken,
+    Event,
+    GaveUp,
+    JudgeChanged,
+    Log,
+    NetworkSeen,
+    Reached,
+    Revised,
+    Skipped,
+    Started,
+    WritesWithheld,
+)
+from specjudge.verdicts.opinions import is_off_the_page
+
+
+class AutomaticRun:
+    def __init__(
+        self, session: Session, planned: Planned, started: Started, *, login_path: str | None = None,
+        shared_values: dict[str, str] | None = None, recording: Recording | None = None, ask: AskModel | None = None,
+        secrets: Mapping[str, str] | None = None, waits_at_examples: bool = False,
+    ) -> None:  # fmt: skip
+        """`ask` is how writes are approved. Without it and without a recording, nobody can get past a gap."""
+        self.session, self.planned, self.plan = session, planned, planned.plan
+        self.variables = Variables(self.plan, shared_values, secrets or {})
+        self.evidence = OpinionEvidence(session, self.variables)
+        self._events: list[Event] = [started, JudgeChanged("replay" if recording else "probe")]
+        self._page = PageChecks(session, planned, self.variables, login_path, self._events.append)
+        self._approvals = Approvals(
+            self.plan, self.variables, recording.writes if recording else (), ask, self._events.append
+        )
+        self._driver = Driver(session, planned, self.variables, self._page, self._approvals, self._events.append)
+        self._driver.watched = [locator for move in recording.moves for locator in move.sighted] if recording else []
+        self._blocks = Blocks(self.plan, self.variables, session, self._events.__len__)
+        self._has_helper, self._waits_at_examples = bool(recording or ask), waits_at_examples
+        self._position = 0
+        self._ended = False
+        self._rounds: Rounds | None = None
+        self._round_began = 0  # the length of the log then
+        self._beside: dict[str, asyncio.Task[Observation]] = {}  # clauses being measured while later steps run
+        self._focus: Locator | None = None  # the element last measured or missed
+        # Of the current item:
+        self._stuck = ""  # why it was tried, and needs the agent
+        self._done: list[Action] = []
+        self._api_writes = 0  # how many had been made before it
+        self._covered: set[str] = set()  # a clause's literals that have been measured
+        if why := session.request_policy.permissions.why_no_writes:
+            self._events.append(WritesWithheld(why))
+
+    # What callers may read.
+
+    @property
+    def log(self) -> Log:
+        traffic, blocked = self.session.traffic, self.session.request_policy.blocked
+        return Log((*self._events, NetworkSeen(tuple(traffic.calls), tuple(blocked), tuple(traffic.console_errors))))
+
+    @property
+    def _is_over(self) -> bool:
+        return self._ended or self.session.request_policy.step_blocked.is_set()
+
+    @property
+    def is_at_loop_end(self) -> bool:
+        return bool(self._rounds and self._rounds.is_over) and not self._is_over
+
+    @property
+    def current(self) -> PlanItem | None:
+        is_none_due = self._is_over or self.is_at_loop_end or self._position >= len(self.plan.items)
+        return None if is_none_due else self.plan.items[self._position]
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.current is not None or self.is_at_loop_end
+
+    @property
+    def is_at_stop(self) -> bool:
+        return self._position < len(self.plan.items) and self.plan.items[self._position].id == self.plan.stop
+
+    @property
+    def stuck(self) -> str:
+        return self._stuck
+
+    @property
+    def has_acted_here(self) -> bool:
+        return bool(self._done)
+
+    @property
+    def supplied_here(self) -> list[str]:
+        return self.variables.supplied_at(self._position)
+
+    @property
+    def has_seen_login(self) -> bool:
+        return self._page.has_seen_login
+
+    @property
+    def has_asked_approval(self) -> bool:
+        return self._approvals.asked > 0
+
+    @property
+    def needs_loop_elements(self) -> bool:
+        """Whether the agent must say, when it leaves the loop, what that goes over."""
+        loop = self._rounds and self._rounds.loop
+        return bool(loop and loop.is_countable and not loop.over)
+
+    @property
+    def answers(self) -> list[str]:
+        """The names under which the agent's own API calls keep their answers."""
+        return [move.action.name for move in self.log.all(Move) if move.action and move.action.kind == "request"]
+
+    def due(self, clause_id: str = "") -> PlanItem:
+        if self.is_at_loop_end:
+            raise Refusal("The plan waits at the end of a loop. Call repeat for another round, or next to go on.")
+        if not (item := self.current):
+            raise Refusal("The plan is over, and nothing more can be done or measured. Call submit.")
+        if clause_id and (item.id != clause_id or not isinstance(item, Clause)):
+            raise Refusal(f"{clause_id} is not the clause that is due. The plan is at {item.id}, and goes in order.")
+        return item
+
+    def due_clause(self, clause_id: str) -> Clause:
+        item = self.due(clause_id or "An unnamed clause")
+        assert isinstance(item, Clause)
+        return item
+
+    def literals_left(self, clause: Clause) -> list[str]:
+        return [] if self.plan.examples else [text for text in clause.literals if text not in self._covered]
+
+    async def was_sighted(self, locator: Locator) -> bool:
+        await self._driver.look_out()
+        return str(locator) in self._driver.sighted
+
+    # Going through the plan.
+
+    async def advance(self, through: int = -1) -> None:
+        """Run all that needs nobody. Optional items need a decision, unless they stand at or before `through`."""
+        try:
+            while not self._stuck and (item := self.current) and await self._take(item, through):
+                await self._settle_beside()
+            if self.is_at_stop or (self._position >= len(self.plan.items) and not self.is_at_loop_end):
+                await self._page.leave(self._position)
+            elif self._stuck or self._ended:
+                await self._page.require_session(self._position, is_in_doubt=not self.plan.examples)
+        except CannotGoOn:
+            self._ended = True
+
+    async def _take(self, item: PlanItem, through: int) -> bool:
+        """False if the item needs a decision."""
+        self._blocks.enter(self._position)
+        if item.repeats and not self._rounds:
+            await self._enter_loop()
+        if item.id == self.plan.stop:
+            self._ended = True
+        elif item.when and await self._passes_over(item):
+            pass
+        elif isinstance(item, Gap):
+            if not self._passes_by_itself(item):
+                return False
+            if item.ends_writes:
+                self._leave_undone(item, "not carried out" if item.nature == "setup" else "")
+            self._move_on()
+        elif isinstance(item, Clause) and item.unmeasurable and not item.optional:
+            self._events.append(
+                self._driver.observation(item, None, item.matcher, item.matcher, item.unmeasurable, None, "measured")
+            )
+            self._move_on()
+        elif isinstance(item, Clause) and not item.optional and is_off_the_page(item, self.plan) and not self.answers:
+            self._give_up_at(item, Cause.SPEC_GAP, "This asserts on an API or database call, which is never made.")
+        elif not self._is_typed(item) or (item.optional and self._position > through):
+            return False
+        elif isinstance(item, Step):
+            await self._run_step(item, item.action, "spec")
+        elif self.plan.examples and self._waits_at_examples:
+            return False
+        elif item.expectation:
+            measuring = self._driver.measure(item, item.expectation, "measured", self._position)
+            if item.beside_until and not self.plan.examples:
+                self._beside[item.id] = asyncio.ensure_future(measuring)
+                await asyncio.sleep(0)  # so that it starts on this tab, and before the step
+                self._move_on()
+            elif seen := await self._observed(item, measuring):
+                if not seen.held and await self._recovers(item, seen):
+                    return True
+                if seen.is_miss and seen.basis == "measured":
+                    await self._page.after_missing(seen, item.expectation)
+                self._conclude(item, seen, item.expectation.locator)
+        return True
+
+    async def _recovers(self, item: PlanItem, miss: Observation) -> bool:
+        """Whether the test itself deals with this miss, by catching it or by trying again."""
+        if not (recovery := await self._blocks.recover(self._position)):
+            return False
+        if recovery.kind == "again":
+            withdrawn = Log(tuple(self._events[recovery.log_length :])).observations
+            self._events.extend(Revised(seen, None) for seen in withdrawn)
+            self._page.forget(withdrawn)
+            self._go_to(recovery.position)
+        elif recovery.kind == "unsafe":
+            self._events.append(miss.model_copy(update={"held": None}))
+            why = f"It found {miss.actual}. Playwright would try again, but that would repeat a write."
+            self._give_up_at(item, Cause.SPEC_GAP, why)
+        else:
+            if isinstance(item, Clause):
+                caught = {"held": True, "basis": "untaken", "actual": f"{miss.actual}, which the test catches"}
+                self._events.append(miss.model_copy(update=caught))
+            self._move_on()
+        return True
+
+    async def _observed(self, clause: Clause, measuring: Awaitable[Observation]) -> Observation | None:
+        try:
+            return await measuring
+        except Unsupported as error:
+            self._give_up_at(clause, Cause.HARNESS_DEFECT, str(error))
+            return None
+
+    async def _settle_beside(self) -> None:
+        finished = {item.id for item in self.plan.items[: self._position]}
+        for clause in self.plan.clauses:
+            is_due = clause.id in self._beside and (clause.beside_until in finished or self.is_at_stop)
+            if is_due and clause.beside_until not in finished:
+                self._beside.pop(clause.id).cancel()  # what it waits for comes after the stop
+            elif is_due and not self._ended and (seen := await self._observed(clause, self._beside.pop(clause.id))):
+                self._events.append(seen)
+                self._ended = seen.is_miss and not clause.soft
+
+    async def _passes_over(self, item: PlanItem) -> bool:
+        """Whether the item stands in a branch that the test does not take, or the check ends on that question."""
+        try:
+            condition = self.variables.false_condition(item)
+        except (Missed, Unsupported) as error:
+            miss = self._driver.observation(item, None, "condition", item.text, str(error), False, "measured")
+            if isinstance(error, Unsupported) or not await self._recovers(item, miss):
+                self._give_up_at(item, Cause.SPEC_GAP, f"Its condition can't be worked out: {error}")
+            return True
+        if not condition:
+            return False
+        self._events.append(BranchNotTaken(item.id))
+        if isinstance(item, Clause):  # a broken page takes no branch either, so this is doubted like an absence
+            is_false = Expectation(matcher="toBeTruthy", subject=condition, negated=True)
+            self._events.append(await self._driver.measure(item, is_false, "untaken", self._position))
+        self._move_on()
+        return True
+
+    def _is_typed(self, item: PlanItem) -> bool:
+        typed = item.typed
+        if typed is None or self.variables.unbound(typed) or lacks_element(typed):
+            return False
+        if isinstance(typed, Action):
+            return True
+        return not typed.lacks_subject and not (self.variables.is_absence(typed) and self.variables.unproven_in(typed))
+
+    def _passes_by_itself(self, gap: Gap) -> bool:
+        following = self.plan.items[self._position + 1 : self._position + 2]
+        # A value that is read from the page must be captured now, before the next step changes it.
+        acts_next = any(isinstance(item, Step) and not item.optional and item.line != gap.line for item in following)
+        reads_page = gap.nature == "value" and "await " in gap.source and acts_next
+        policy = self.session.request_policy
+        may_be_set_up = gap.nature == "setup" and policy.permissions.writes and bool(policy.rules.setup)
+        return self._has_helper and gap.nature in ("setup", "skip", "value") and not (reads_page or may_be_set_up)
+
+    async def _run_step(self, step: Step, action: Action, by: By) -> None:
+        self._forget_tries(step)
+        if action.kind == "skip":
+            self._events.append(Skipped(f"{self.variables.fill(action.values[0])} ({step.where})"))
+            self._ended = True
+            return
+        try:
+            await self._driver.perform(step, action, by, self._position)
+        except Missed as error:
+            filled = self.variables.fill(action)
+            basis: Basis = "example" if self.plan.examples else "measured" if by == "spec" else "chosen"
+            miss = self._driver.observation(step, filled.locator, action.kind, str(filled), str(error), False, basis)
+            if await self._recovers(step, miss):
+                return
+            self._events.append(miss)
+            follows_gap = any(isinstance(item, Gap) for item in self.plan.items[: self._position])
+            self._focus, self._stuck, self._ended = filled.locator, str(error), not (self.plan.examples or follows_gap)
+        except Unsupported as error:
+            self._give_up_at(
+                step, Cause.SPEC_GAP if isinstance(error, Undeclared) else Cause.HARNESS_DEFECT, str(error)
+            )
+        else:
+            self._move_on()
+
+    def _forget_tries(self, step: Step | Gap) -> None:
+        """A step may be tried again once the agent has mended the page. A clause never is."""
+        if self._stuck:
+            self._events.extend([Revised(seen, None) for seen in self.log.observations if seen.clause == step.id])
+
+    def _conclude(self, clause: Clause, seen: Observation, element: Locator | None) -> None:
+        self._events.append(seen)
+        self._focus = self.variables.fill(element)
+        if seen.basis == "example":
+            self._stuck = f"the example did not hold: {seen.actual}"
+        elif seen.held is False and not clause.soft:
+            self._ended = True
+        elif not (seen.held and not seen.is_opinion and self.literals_left(clause)):
+            self._move_on()
+
+    def _move_on(self) -> None:
+        try:
+            self._go_to(self._blocks.after(self._position))
+        except Unsupported as error:
+            return self._give_up_at(self.plan.items[self._position], Cause.HARNESS_DEFECT, str(error))
+        if (rounds := self._rounds) and self._position == rounds.end:
+            this_round = Log(tuple(self._events[self._round_began :]))
+            rounds.end_round(this_round.all(Move), has_interacted=any(step.interacts for step in this_round.steps))
+            self._events.append(Reached(self._position - 1))  # its last item is finished when the loop is left
+
+    def _go_to(self, position: int) -> None:
+        self._position, self._stuck, self._done, self._covered = position, "", [], set()
+        self._api_writes = len(self._driver.api.writes)
+        self._events.append(Reached(position))
+
+    async def _enter_loop(self) -> None:
+        self._rounds, self._round_began = Rounds.around(self.plan, self._position), len(self._events)
+        if self._rounds and self._rounds.loop and (over := self._rounds.loop.over):
+            self._rounds.size = await self._count(over)
+
+    async def _count(self, locator: Locator) -> int:
+        await self.session.traffic.quiet(self.session.settings.expect_seconds, 0.1)
+        with suppress(Missed, Unsupported):
+            return await elements.count(self.session, self.variables.fill(locator))
+        return 0
+
+    def _leave_undone(self, gap: Gap, note: str) -> None:
+        """Without its set-up, a test's writes would hit real data."""
+        if note:
+            self._driver.log_step(StepTaken(item=gap.id, text=gap.text, by="harness", note=note))
+        if self.session.request_policy.permissions.writes:
+            self.session.request_policy.withhold_writes(why := why_writes_end(gap))
+            self._events.append(WritesWithheld(why))
+
+    def _give_up_at(self, item: PlanItem, cause: Cause, detail: str) -> None:
+        self.give_up(GaveUp(Obstacle(cause, f"{item.where}: {detail}")))
+
+    def give_up(self, event: GaveUp) -> None:
+        self._events.append(event)
+        self._ended = True
