@@ -53,6 +53,7 @@ def test_random_programs_mean_what_they_mean_in_v8(tmp_path, first_seed):
         ("let n = 0; const f = async () => { await 0; n = 1; }; f().then(() => {});", "n", None),
         ("let n = 1; const f = async () => { await 0; return n; }; const p = f(); n = 2;", "await p", None),
         ("const fns = [() => 4];", "fns[0]()", "4"),
+        ("let n = 0; n ||= n++;", "n", "0"),
         ("const a = Object.freeze({ n: 1 }); a.n = 2;", "a.n", None),
         ("JSON.parse('{');", "1", None),
         ("const start = Date.now();", "Date.now() - start", None),

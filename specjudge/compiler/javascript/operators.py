@@ -42,8 +42,9 @@ def binary(walk: Walk, node: Node, scope: Scope) -> Value:
 
 def augmented(walk: Walk, node: Node, scope: Scope) -> Value:
     place = bindings.Place(walk, node["left"], scope)
-    value = _apply(walk, node, node["operator"].text[:-1], old := place.get(), scope)
-    if value is not old:
+    sign, old, writes = node["operator"].text[:-1], place.get(), len(walk.journal)
+    value = _apply(walk, node, sign, old, scope)
+    if sign not in _LOGICAL or value is not old or len(walk.journal) > writes:  # `a ||= b` may assign nothing
         place.set(value)
     return value
 
