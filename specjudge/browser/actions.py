@@ -43,7 +43,7 @@ async def perform(session: Session, action: Action) -> Any:
         case "wait_url":
             await navigation.wait_for_url(session, action)
         case "watch":
-            await navigation.watch(session, action.name, values, options)
+            await navigation.watch(session, action)
         case "await_watched":
             return _kept(session, action, await navigation.await_watched(session, action.name))
         case "body":

@@ -2,12 +2,13 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import ada_url
 
+from specjudge.browser.answers import facts_of
 from specjudge.browser.errors import Missed, Unreachable, Unsupported
 from specjudge.browser.locators import url_test
 from specjudge.browser.request_policy import allow_origin
@@ -90,18 +91,11 @@ async def wait_for_url(session: Session, action: Action, *, at_once: bool = Fals
         raise Missed(f"after {seconds:g} s it was at {session.page.url}") from None
 
 
-async def watch(session: Session, name: str, values: Sequence[Any], options: dict[str, Any]) -> None:
-    """Start listening. With conditions, the URL is a regular expression; Playwright itself matches a glob."""
-    event, pattern = values[0], values[1] if len(values) > 1 else Pattern(source="")
-    source = pattern if isinstance(pattern, Pattern) else Pattern(source=pattern)
-    conditions = {name: value for name, value in options.items() if name != "timeout"}
-
-    def fits(thing: Any) -> bool:
-        request = thing.request if event == "response" else thing
-        facts = {"method": request.method, "status": getattr(thing, "status", None), "ok": getattr(thing, "ok", None)}
-        return conditions.items() <= facts.items() and url_test(source)(thing)
-
-    arguments = [fits if conditions else url_matcher(session, pattern)] if event in ("request", "response") else []
+async def watch(session: Session, action: Action, accepts: Callable[[Any], bool] | None = None) -> None:
+    """Start listening. `accepts` takes the facts of a request or a response."""
+    event, name, options = str(action.values[0]), action.name, action.options
+    arguments = [url_matcher(session, pattern) for pattern in action.values[1:]]
+    arguments += [lambda thing: accepts(facts_of(thing))] if accepts else []
     seconds = session.settings.seconds(options, session.settings.navigation_seconds)
     # A check that waits for a model must not have that time counted, so only `await_watched` limits its wait.
     timeout = 0 if session.settings.holdable else seconds * 1000

@@ -11,7 +11,7 @@ from specjudge.browser.errors import Missed, Unsupported
 from specjudge.browser.session import GRACE_SECONDS, Session
 from specjudge.domain.vocabulary import Action
 
-_SEALED = script("sealed")
+_SEALED, _CLOSEST = script("sealed"), script("closest")
 _SUBJECT = "window[Symbol.for('specjudge.subject')]"
 _STORED = "() => ({localStorage: {...localStorage}, sessionStorage: {...sessionStorage}})"
 _APPLY = "changes => changes.forEach(([owner, method, ...args]) => window[owner][method](...args))"
@@ -53,6 +53,8 @@ async def _sealed(session: Session, action: Action, seconds: float, *, with_stor
         finding = live.evaluate_all(keep) if action.options.get("all") else live.evaluate(keep, timeout=seconds * 1000)
         await session.attempt(finding, seconds + GRACE_SECONDS)
         arguments = f"[{_SUBJECT}, ...{arguments}]"
+    if "$page.closest" in action.code:
+        await session.attempt(session.page.evaluate(_CLOSEST), seconds)
     if with_storage and "Storage" in action.code:
         await session.learn_secrets()
         stored = await session.attempt(session.page.evaluate(_STORED), seconds)

@@ -63,7 +63,8 @@ ACTIONS: dict[str, ActionType] = {
     "wait_url": ActionType("wait until the URL matches {value}", effect="waits"),
     # Values: "response", "request", "download", "filechooser", "popup" or "page".
     # For the first two, a glob or a Pattern for the URL follows.
-    # Options: `method`, `status`, `ok`. It starts listening under `Action.name`, and `await_watched` waits for that.
+    # Or the options `condition` and `each` name a formula, and the variable in it that stands for each one.
+    # It starts listening under `Action.name`, and `await_watched` waits for that.
     "watch": ActionType("listen for a {bare}", effect="waits"),
     "await_watched": ActionType("wait for that {name}", effect="waits"),
     # Value: the tab's index, or -1 for a new one: the one that the `watch` called `Action.name` saw, if it has a name.

@@ -9,7 +9,8 @@ class MatcherType:
     wording: str  # in a plan, after "must"; it starts with "be", "have", "contain" or "match"
     subject: Literal["element", "page", "value"] = "element"
     # texts: a text, a pattern, or a list of them. any: of an element, a text, a number or a boolean.
-    expects: Literal["nothing", "text", "texts", "number", "any"] = "nothing"
+    # data: the list of all its arguments, which only the spec can give.
+    expects: Literal["nothing", "text", "texts", "number", "any", "data"] = "nothing"
     options: tuple[str, ...] = ()  # as a spec writes them, besides `timeout`
     takes_name: bool = False  # the name of an attribute or a style comes before what is expected
 
@@ -50,6 +51,10 @@ MATCHERS: dict[str, MatcherType] = {
     "toBe": MatcherType("be", "value", "any"),
     "toEqual": MatcherType("be equal to", "value", "any"),
     "toStrictEqual": MatcherType("be strictly equal to", "value", "any"),
+    "toMatchObject": MatcherType("match", "value", "data"),
+    "toContainEqual": MatcherType("contain", "value", "data"),
+    "toHaveProperty": MatcherType("have the property", "value", "data"),
+    "toBeCloseTo": MatcherType("be close to", "value", "data"),
     "toBeNull": MatcherType("be null", "value"),
     "toBeUndefined": MatcherType("be undefined", "value"),
     "toBeNaN": MatcherType("be NaN", "value"),

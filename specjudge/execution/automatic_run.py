@@ -207,7 +207,7 @@ class AutomaticRun:
 
     async def _recovers(self, item: PlanItem, miss: Observation) -> bool:
         """Whether the test itself deals with this miss, by catching it or by trying again."""
-        if not (recovery := await self._blocks.recover(self._position)):
+        if not (recovery := await self._blocks.recover(self._position, miss.actual)):
             return False
         if recovery.kind == "again":
             withdrawn = Log(tuple(self._events[recovery.log_length :])).observations

@@ -10,6 +10,7 @@ from typing import Literal
 from specjudge.browser.errors import Missed, Unsupported
 from specjudge.browser.session import Session
 from specjudge.domain.plan import Block, Clause, Plan
+from specjudge.domain.verdict import THROWS
 from specjudge.execution.variables import Variables
 
 MOST_ROUNDS = 1_000
@@ -79,13 +80,15 @@ class Blocks:
             return self._variables.is_true(loop.condition)
         return False
 
-    async def recover(self, position: int) -> Recovery | None:
+    async def recover(self, position: int, why: str) -> Recovery | None:
         """None if a miss here stands."""
         item = self._plan.items[position]
         around = [span for span in self._spans if span.is_open and span.first <= position <= span.last]
         for index, span in enumerate(around):
             kind, recovery = span.block.kind, None
             throws = not (isinstance(item, Clause) and item.soft)
+            if kind == "try" and why.startswith(THROWS):
+                return None  # a formula is worked out where it is used, and may stand before the `try`
             if kind == "try" and throws:
                 self._variables.capture(span.block.variable, False)
                 recovery = Recovery("caught")

@@ -32,8 +32,8 @@ class CleanUp:
             try:
                 try:
                     await self._carry_out(item)
-                except Missed:
-                    if not (recovery := await self._blocks.recover(position)) or recovery.kind == "unsafe":
+                except Missed as error:
+                    if not (recovery := await self._blocks.recover(position, str(error))) or recovery.kind == "unsafe":
                         return item.where
                     if recovery.kind == "again":
                         position = recovery.position

@@ -11,6 +11,7 @@ from specjudge.browser.actions import perform, wait_for_element
 from specjudge.browser.api_calls import ApiCalls
 from specjudge.browser.errors import Crashed, Missed, Unreachable, Unsupported
 from specjudge.browser.expectations import measure
+from specjudge.browser.navigation import watch
 from specjudge.browser.session import CALM_SECONDS, Session
 from specjudge.domain.plan import Clause, PlanItem, Planned
 from specjudge.domain.verdict import Basis, Cause, Observation, Obstacle, StepTaken
@@ -69,6 +70,7 @@ class Driver:
             self.snapshot = await snapshots.page_snapshot(self._session)
         await self.look_out()
         text, note = self._variables.fill(item.text) if by == "spec" else str(shown), ""
+        value: Any = None
         try:
             if is_aimed_by_agent and by == "spec":
                 await self._unless_cut_short(
@@ -86,6 +88,11 @@ class Driver:
                 approver = partial(self._approvals.allows, chosen_at=item, item=item) if is_chosen else None
                 body = {"data": self._variables.evaluate(f"({action.code})")} if action.code else {}
                 value = await self.api.send(action, body, approver)
+            elif "condition" in action.options:
+                accepts = partial(
+                    self._variables.holds_for, str(action.options["condition"]), str(action.options["each"])
+                )
+                await watch(self._session, action, accepts)
             elif action.kind == "compute":
                 value = self._variables.define(action.name, action.code)
             else:

@@ -275,7 +275,10 @@ class PageChecks:
         return None if has_anchor else Obstacle(Cause.SPEC_GAP, _NO_ANCHOR)
 
     def _expected_statuses(self) -> set[int]:
-        awaited = (action.options.get("status") for action in self._planned.plan.actions if action.kind == "watch")
+        plan, values = self._planned.plan, self._variables.values
+        awaited = [(values.get(str(one.options.get("keep"))) or {}).get("status") for one in plan.actions]
+        # A status counts as awaited only if the test spells it out.
+        awaited = [status for status in awaited if any(str(status) in one.formula for one in plan.variables.values())]
         is_signed_out = self._uses_login or self._planned.check.use.signed_out
         return {status for status in awaited if isinstance(status, int)} | ({401} if is_signed_out else set())
 

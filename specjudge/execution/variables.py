@@ -189,6 +189,12 @@ class Variables:
     def is_true(self, name: str) -> bool:
         return bool(self.evaluate(f"!!{placeholder(name)}"))
 
+    def holds_for(self, condition: str, name: str, value: Any) -> bool:
+        """Whether a formula is true while this variable has this value."""
+        with suppress(FormulaError):
+            return bool(Values(self._variables, {**self.values, name: value}).evaluate(f"!!{placeholder(condition)}"))
+        return False
+
     def define(self, name: str, formula: str) -> Any:
         """Add a formula of the agent's, and give its value."""
         variables = self._variables | {name: Variable(kind="formula", formula=formula)}

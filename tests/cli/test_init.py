@@ -45,7 +45,7 @@ def policies():
 def test_init_writes_a_config_and_counts_the_tests(tmp_path):
     write(tmp_path, SUITE)
     output = run(init).stdout
-    assert "Found 4 tests in 1 file: 2 can be judged with no agent, 2 with one" in output
+    assert "Found 4 tests in 1 file" in output and "2 need no agent, an agent can finish 1, and 1 can't pass" in output
     assert "specjudge init --suggest | git apply" in output
     assert (load().base_url, load().specs, policies()) == ("http://localhost:3000", ("e2e",), [])
 

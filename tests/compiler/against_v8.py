@@ -9,7 +9,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from specjudge.domain.plan import Plan, Step
+from specjudge.domain.plan import Block, Plan, PlanItem, Step
 from specjudge.formulas import EngineLimitError, MissingValueError, ThrownError, Values, engine
 from tests.compiler.programs import PAGE, Program
 from tests.compiler.writing import checks_of
@@ -48,23 +48,50 @@ def run_in_v8(programs: list[Program]) -> list[dict]:
 
 def carry_out(plan: Plan) -> tuple[list[list[str]], bool]:
     """What the harness would measure without an agent's help, and whether the test would fail by throwing."""
-    values, seen = Values(plan.variables), []
-    for item in plan.items:
+    values, seen, position = Values(plan.variables), [], 0
+    ids, entered = [item.id for item in plan.items], set()
+    while position < len(ids):
+        item = plan.items[position]
+        around = [block for block in plan.blocks if item.id in block.items]
+        for block in (block for block in around if block.items[0] == item.id and block not in entered):
+            entered.add(block)
+            values.given[block.variable] = 0 if block.kind == "loop" else True
         try:
-            if item.optional or item.repeats or not item.typed or not values.applies(item):
-                continue
-            if isinstance(item, Step):
-                values.given[item.action.name] = PAGE[item.action.values[0]][item.action.locator.parts[0].value]
-            elif item.expectation.is_about_value:
-                if not values.decide(item.expectation).held:
+            if not holds(item, values, seen):
+                if not (catching := next((block for block in around if block.kind == "try"), None)):
                     return seen, True
-            elif "⟦" not in (expected := values.for_browser(item.expectation).expected):
-                seen.append([item.expectation.argument, expected])
+                values.given[catching.variable] = False
         except MissingValueError:
             assert plan.gaps
         except ThrownError:
             return seen, True
+        position += 1
+        for block in (block for block in around if block.items[-1] == item.id):
+            values.given[block.variable] += block.kind == "loop"
+            if block.kind == "loop" and goes_on(block, values):
+                position = ids.index(block.items[0])
+                break
+            entered.discard(block)
     return seen, False
+
+
+def holds(item: PlanItem, values: Values, seen: list[list[str]]) -> bool:
+    if item.optional or item.repeats or not item.typed or not values.applies(item):
+        return True
+    if isinstance(item, Step):
+        values.given[item.action.name] = PAGE[item.action.values[0]][item.action.locator.parts[0].value]
+    elif item.expectation.is_about_value:
+        return values.decide(item.expectation).held
+    elif "⟦" not in (expected := values.for_browser(item.expectation).expected):
+        seen.append([item.expectation.argument, expected])
+    return True
+
+
+def goes_on(loop: Block, values: Values) -> bool:
+    try:
+        return values[loop.condition]
+    except (MissingValueError, ThrownError):
+        return False
 
 
 def disagreement(program: Program, plan: Plan, truth: dict) -> str:

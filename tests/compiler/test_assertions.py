@@ -24,7 +24,7 @@ SEE = "await expect(page.locator('a')).toBeVisible();"
         ("expect(a).toBeChecked({ indeterminate: true })", ["gap value", "expect []"]),
         ("expect(a).toHaveText('x', options)", ["gap value", "expect ['x']"]),
         ("expect(a).toLookLike('a cat', 2)", ["gap value", "expect ['a cat', '2']"]),
-        ("expect(page).toHaveScreenshot()", ["gap value", "expect []"]),
+        ("expect(page).toHaveScreenshot()", ["expect []"]),
         ("expect(page).toHaveURL(url => url.search === '')", ["gap value", "expect []"]),
         ("expect(a).toBeTruthy()", ["gap value", "expect []"]),
         ("expect(a).toBeVisible", ["gap value", "expect []"]),
@@ -87,15 +87,16 @@ def test_a_count_is_compared_with_an_earlier_one(tmp_path):
         (f"switch (kind) {{ case 'a': {SEE} break; default: {SEE} }}", ["gap value", f"?{SEEN}", f"?{SEEN}"]),
         (f"try {{ {SEE} }} finally {{ {SEE} }}", [SEEN, SEEN]),
         (f"try {{ if (flag) return; }} finally {{ {SEE} }}", ["gap value", SEEN]),
-        (f"try {{ {SEE} }} catch {{}}", ["gap value", f"?{SEEN}"]),
-        (f"try {{ {SEE} }} catch (e) {{ console.log(e); throw e; }}", ["gap value", SEEN]),
-        (f"{SEE[:-1]}.catch(() => {{}});", ["gap value", f"?{SEEN}"]),
-        (f"{SEE[:-1]}.catch(e => {{ throw e; }});", ["gap value", SEEN]),
+        (f"try {{ {SEE} }} catch {{}}", [f"try: {SEEN}"]),
+        (f"try {{ await risky(page); {SEE} }} catch {{}}", ["gap value", "?gap act", f"?{SEEN}"]),
+        (f"try {{ {SEE} }} catch (e) {{ console.log(e); throw e; }}", [SEEN]),
+        (f"{SEE[:-1]}.catch(() => {{}});", [f"try: {SEEN}"]),
+        (f"{SEE[:-1]}.catch(e => {{ throw e; }});", [f"try: {SEEN}", "expect ⟦throw at line 4⟧ not.toBeTruthy()"]),
         (f"await test.step('s', async () => {{ {SEE} }});", [SEEN]),
         (f"await page.goto('/').then(async () => {{ {SEE} }});", ['goto "/"', SEEN]),
-        (f"await expect(async () => {{ {SEE} }}).toPass();", ["gap value", SEEN]),
+        (f"await expect(async () => {{ {SEE} }}).toPass();", [f"retry: {SEEN}"]),
         ("await expect.poll(() => page.title()).toBe('x');",
-         ["gap value", 'capture "title" as ⟦title⟧', 'expect ⟦title⟧ toBe("x")']),
+         ['poll: capture "title" as ⟦title⟧', 'poll: expect ⟦title⟧ toBe("x")']),
         (f"await retry({{ run: async () => {{ {SEE} }} }});", ["gap setup", "gap value", f"?*{SEEN}"]),
         (f"const o = {{ get x() {{ {SEE[6:]} }}, set x(v) {{ {SEE[6:]} }} }}; o.x = o.x;", [SEEN, SEEN]),
         (f"class A {{ static see = async () => {{ {SEE} }} }} class B extends A {{}} await B.see();", [SEEN]),
@@ -111,7 +112,9 @@ def test_a_count_is_compared_with_an_earlier_one(tmp_path):
          ['dialogs "accept"', "gap value", '?*expect a value toBe("Sure?")']),
         ("await page.evaluate(() => { if (!window.ok) throw new Error(); });", ["gap script", "expect []"]),
         ("for (const row of await page.locator('a').all()) await expect(row).toBeVisible();",
-         ["gap value", "gap value", f"?*expect {A}.nth(⟦index⟧) toBeVisible()"]),
+         [f'capture {A} "count" as ⟦count⟧', f"loop: expect {A}.nth(⟦index⟧) toBeVisible()"]),
+        ("let n = 0; for (const row of await page.locator('a').all()) { await expect(row).toBeVisible(); n++; }",
+         [f'capture {A} "count" as ⟦count⟧', "gap value", f"?*expect {A}.nth(⟦index⟧) toBeVisible()"]),
     ],
 )  # fmt: skip
 def test_control_flow(tmp_path, body, lines):
@@ -178,7 +181,7 @@ def test_node_assert(tmp_path):
 
 SEEDING = """
     async function post(request) { const response = await request.post('/x'); expect(response.ok()).toBe(true); }
-    async function createdUser(request) { expect((await request.get('/x')).status()).toBe(200); }
+    async function createdUser(request) { expect((await request.get(kit.url)).status()).toBe(200); }
     async function createUser(request) { expect((await (await request.post('/x')).json()).role).toBe('admin'); }
 """
 
@@ -190,7 +193,7 @@ SEEDING = """
         ("await page.goto('/'); await post(request);", ['goto "/"', "gap setup", "expect a value toBe(true)"]),
         ("await createdUser(request); await page.goto('/');", ["gap setup", "expect a value toBe(200)", 'goto "/"']),
         ("await createUser(request); await page.goto('/');", ["gap setup", 'expect a value toBe("admin")', 'goto "/"']),
-        ("expect((await request.get('/x')).ok()).toBe(true);", ["gap setup", "expect a value toBe(true)"]),
+        ("expect((await request.get(kit.url)).ok()).toBe(true);", ["gap setup", "expect a value toBe(true)"]),
     ],
 )
 def test_only_a_check_of_the_seeding_belongs_to_its_gap(tmp_path, body, lines):

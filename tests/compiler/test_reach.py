@@ -101,9 +101,9 @@ def test_items_are_in_the_order_that_playwright_runs_them(tmp_path):
     """
     plan = checks_of(tmp_path, spec)[0].plan
     assert [f"{item.phase} {line}" for item, line in zip(plan.items, outline(plan), strict=True)] == [
-        "before gap value", 'before goto "up"', "before gap setup", 'before goto "outer before"',
+        'before goto "up"', "before gap setup", 'before goto "outer before"',
         'before goto "inner before"', 'body goto "body"', 'after goto "inner after"', 'after goto "outer after"',
-        "after gap value", 'after goto "down"',
+        'after goto "down"',
     ]  # fmt: skip
 
 
@@ -128,7 +128,7 @@ def test_a_fixture_that_only_constructs_is_no_gap(tmp_path):
 
 def test_an_assertion_after_use_is_a_clause(tmp_path):
     fixture = "async ({ page }, use) => { await use(page.locator('a')); await expect(page).toHaveTitle('x'); }"
-    assert with_fixture(tmp_path, fixture)[1:] == ["gap value", 'expect page toHaveTitle("x")']
+    assert with_fixture(tmp_path, fixture)[1:] == ['expect page toHaveTitle("x")']
 
 
 def test_the_test_is_kept_when_use_is_called_in_a_callback(tmp_path):

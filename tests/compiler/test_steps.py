@@ -62,9 +62,11 @@ def test_a_locator_that_would_be_looser_than_the_specs_is_left_open(tmp_path, co
         ("await page.screenshot(); console.log('x'); test.slow(); test.info().annotations.push({})", []),
         ("await page.locator('a').click({ trial: true })", ["gap act"]),
         ("if (test.info().retry) await page.reload()", []),
-        ("await page.mouse.click(1, 2)", ["gap act"]),
-        ("await page.evaluate(() => localStorage.clear())", ["gap script"]),
-        ("await context.addCookies([])", ["gap script"]),
+        ("await page.mouse.click(1, 2)", ['mouse "click", { given: "[1,2]" }']),
+        ("await page.mouse.click(kit.x, 2)", ["gap act"]),
+        ("await page.evaluate(() => localStorage.clear())", ["script () => $page.localStorage.clear() as ⟦script's result⟧"]),
+        ("await page.evaluate(() => { document.title = 'a'; })", ["gap script"]),
+        ("await context.addCookies(kit.cookies)", ["gap script"]),
         ("await request.post('/seed')", ["gap setup"]),
         ("await page.request.delete('/x')", ["gap setup"]),
         ("await seed()", ["gap setup"]),
@@ -73,7 +75,7 @@ def test_a_locator_that_would_be_looser_than_the_specs_is_left_open(tmp_path, co
         ("await signIn({ page })", ["gap act"]),
         ("await Promise.all([page.waitForURL('/b'), page.locator('a').click()])", [f"click {A}", 'wait url "/b"']),
         ("await Promise.all([page.waitForResponse('**/x'), page.locator('a').click()])",
-         ['watch "response", "**/x" as ⟦response 1⟧', f"click {A}", "await watched as ⟦response 1⟧"]),
+         ['watch "response", "**/x" as ⟦response 1⟧', f"click {A}", 'await watched { keep: "response 1" } as ⟦response 1⟧']),
         ("page.once('dialog', d => d.accept('yes'))", ['dialogs "accept", "yes", { once: true }']),
         ("page.on('dialog', d => flag ? d.accept() : d.dismiss())", ["gap act"]),
         ("page.on('console', m => console.log(m.text()))", []),
@@ -92,7 +94,7 @@ def test_options_are_carried_over(tmp_path):
     click, select, watch, _ = check_of(tmp_path, body).plan.actions
     assert click.options == {"click_count": 2, "modifiers": ["Shift"], "position": {"x": 1, "y": 2}}
     assert select.options == {"label": "2", "timeout": 9000}
-    assert (watch.values[1].source, watch.options) == (r"\/a\.b", {"ok": True, "method": "PUT"})
+    assert watch.options["condition"].startswith("r.url().includes('/a.b') && r.ok()")
 
 
 def test_a_popup_is_a_tab_and_each_step_goes_to_its_own(tmp_path):
@@ -222,11 +224,11 @@ def test_wording(tmp_path):
         await page.getByRole('dialog').getByRole('button', { name: 'Save' }).click();
         await expect(page.getByRole('heading', { name: 'Users' })).toBeVisible();
         await expect(page.getByTestId('total').first()).not.toHaveText('0');
-        await page.evaluate(() => 1);
+        await page.evaluate(() => app.go());
     """
     assert [item.text for item in check_of(tmp_path, body).plan.items] == [
         'click the "Save" button in the dialog',
         'the "Users" heading is visible',
         'the first "total" element does not have the text "0"',
-        "await page.evaluate(() => 1);",
+        "await page.evaluate(() => app.go());",
     ]

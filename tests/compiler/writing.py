@@ -35,8 +35,12 @@ def check_of(root: Path, body: str, above: str = "", others: dict[str, str] | No
 
 
 def outline(plan: Plan) -> list[str]:
-    """`?` marks an optional item, and `*` one that repeats."""
-    return ["?" * item.optional + "*" * item.repeats + _typed(item) for item in plan.items]
+    """`?` marks an optional item, and `*` one that repeats. The kinds of the blocks that it is in come first."""
+
+    def blocks(item: PlanItem) -> str:
+        return "".join(f"{block.kind}: " for block in reversed(plan.blocks) if item.id in block.items)
+
+    return [blocks(item) + "?" * item.optional + "*" * item.repeats + _typed(item) for item in plan.items]
 
 
 def _typed(item: PlanItem) -> str:

@@ -44,7 +44,7 @@ def planned(root, source):
         ("'Saved today'", "'Saved'", ["assertion-loosened"]),
         (", { exact: true }", "", ["assertion-loosened"]),
         (".getByRole('dialog')", "", ["assertion-loosened"]),
-        (TOTAL, f"try {{ {TOTAL} }} catch {{}}", ["assertion-loosened", "changed"]),
+        (TOTAL, f"try {{ {TOTAL} }} catch {{}}", ["assertion-loosened"]),
         (TOTAL, f"try {{ {TOTAL} }} finally {{ return; }}", ["assertion-loosened", "assertion-dropped", "changed"]),
         (f"await page.goto('/');\n  {TOTAL}", f"{TOTAL}\nawait page.goto('/');", ["assertion-loosened"]),
         (TOTAL, f"test.skip(!!process.env.CI);\n{TOTAL}", ["check-skipped", "changed"]),

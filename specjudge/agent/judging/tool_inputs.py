@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     Matcher = str
 else:  # as literals, so that the tools' schemas list them
     AgentAction = Literal[tuple(kind for kind, row in ACTIONS.items() if row.agent != "no")]
-    Matcher = Literal[tuple(MATCHERS)]
+    Matcher = Literal[tuple(name for name, row in MATCHERS.items() if row.expects != "data")]
 
 
 class Look(Arguments):

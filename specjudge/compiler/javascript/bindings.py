@@ -215,7 +215,7 @@ def _name(walk: Walk, value: Value, name: str) -> None:
         value.name = value.name or name
     elif isinstance(value, Generated | Unknown | Computed) and not value.named:
         is_shared = not isinstance(value, Generated) and value.born < walk.born
-        is_shared |= isinstance(value, Unknown) and bool(value.path)
+        is_shared |= isinstance(value, Unknown) and bool(value.path or "process.env." in value.label)
         value.label, value.named = value.label if is_shared else name, True
 
 

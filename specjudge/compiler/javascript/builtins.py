@@ -11,6 +11,7 @@ from specjudge.compiler.javascript.values import (
     ABSENT,
     CONTENT,
     MAX_ITEMS,
+    PROJECT,
     Array,
     Call,
     Capture,
@@ -36,7 +37,7 @@ from specjudge.formulas.literals import UNDEFINED
 # These change nothing, but their results are not worked out.
 _HARMLESS = re.compile(
     r"(Date|Buffer|Intl|path|url|os|performance|faker|String)(\..*)?|util\.(format|inspect)|BigInt|Symbol|atob|btoa"
-    r"|structuredClone|clear(Timeout|Interval)|process\.cwd|Math\.random|Object\.prototype\.\w+\.call"
+    r"|structuredClone|clear(Timeout|Interval)|Math\.random|Object\.prototype\.\w+\.call"
 )
 _HARMLESS_CLASSES = re.compile(r"URLSearchParams|\w*Error|TextEncoder|TextDecoder|Uint8Array")
 _OF_RESPONSES = re.compile(
@@ -62,6 +63,8 @@ def call_named(walk: Walk, callee: Unknown, it: Call) -> Value:
         return UNDEFINED
     if path == "RegExp":
         return construct(walk, callee, it)
+    if path == "process.cwd":
+        return f"{PROJECT}/"
     if path == "timers/promises.setTimeout" and isinstance(first, int):
         walk.step(Action(kind="wait", values=(first,)), it.node)
         return UNDEFINED

@@ -54,6 +54,8 @@ _OF_ELEMENTS = frozenset(name for name, row in MATCHERS.items() if row.subject =
 _OF_VALUES = frozenset(name for name, row in MATCHERS.items() if row.subject == "value")
 _OPPOSITES = {"toBeFalsy": "toBeTruthy", "toBeDefined": "toBeUndefined"}
 _NO_PICTURE = "A screenshot can't be compared with a picture from another machine"
+_ASYMMETRIC = ("anything", "stringContaining", "stringMatching", "arrayContaining", "objectContaining")
+_TYPES = ("String", "Number", "Boolean", "Object", "Array")
 _DEEP = ("toEqual", "toStrictEqual")
 _OF_NODE = {
     "assert": "toBeTruthy", "ok": "toBeTruthy", "strict": "toBeTruthy", "strictEqual": "toBe", "match": "toMatch",
@@ -77,7 +79,10 @@ def call_static(api: ExpectApi, it: Call) -> Value:
         return replace(api, soft=given.get("soft", api.soft) is True, timeout=given.get("timeout", api.timeout))
     if it.name == "configure":
         return replace(api, timeout=Unknown(it.node.text))
-    return Obj({OPEN: Array(it.args)})  # an asymmetric matcher, such as `expect.stringContaining`
+    sample = first.path if isinstance(first := it.arg(0), Unknown) and it.name == "any" else first
+    if it.name in _ASYMMETRIC or (it.name == "any" and sample in _TYPES):  # see formulas/matchers.js
+        return Obj({"expect.asymmetric": it.name, "sample": sample, "negated": api.negated})
+    return Obj({OPEN: Array(it.args)})
 
 
 def merge(it: Call) -> ExpectApi:
@@ -239,6 +244,10 @@ def _of_value(walk: SpecWalk, assertion: Assertion, it: Call) -> Expectation:
         subject, negated = inner, not negated
     chosen = options.typed(names, _timeout(assertion) if assertion.api.poll else {})
     takes_value = MATCHERS[name].expects != "nothing"
+    if MATCHERS[name].expects == "data":
+        wanted = _as_variable(walk, Array(it.args), "the expected value")
+        wanted.label = shorten(it.node["arguments"].text[1:-1], 48)
+        _as_variable(walk, subject, "the subject")
     matcher: Any = name
     if isinstance(subject, Capture) and subject.lost:
         subject = Unknown(subject.label)

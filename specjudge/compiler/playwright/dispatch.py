@@ -78,7 +78,7 @@ class PlaywrightWalk(SpecWalk):
             case ExpectApi() if key in ("soft", "poll"):
                 return replace(owner, soft=owner.soft or key == "soft", poll=owner.poll or key == "poll")
             case ExpectApi() if key == "not":
-                return owner  # of an asymmetric matcher, which is never typed
+                return replace(owner, negated=True)
             case Assertion() if key == "resolves":
                 return replace(
                     owner, subject=owner.subject.value if isinstance(owner.subject, Promise) else owner.subject

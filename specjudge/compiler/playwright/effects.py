@@ -3,7 +3,7 @@
 import re
 
 from specjudge.domain.plan import Effect
-from specjudge.specs.syntax import Node
+from specjudge.specs.syntax import FUNCTIONS, Node
 
 # The functions of JavaScript and the DOM that change nothing but the scroll position and the focus.
 _HARMLESS = re.compile(
@@ -38,9 +38,11 @@ def called_in(script: Node) -> list[str]:
 
 
 def assigns_outside(script: Node) -> bool:
+    """Whether it assigns to anything but a variable of the very function that does so."""
     declared = _declared_in(script)
-    targets = (node.get("left") or node["argument"] for node in script.descendants() if node.type in _ASSIGNMENTS)
-    return "delete " in script.text or any(target.text not in declared for target in targets)
+    targets = [node.get("left") or node["argument"] for node in script.descendants() if node.type in _ASSIGNMENTS]
+    has_closure = any(node.type in FUNCTIONS and node is not script for node in script.descendants())
+    return "delete " in script.text or any(has_closure or target.text not in declared for target in targets)
 
 
 def _declared_in(script: Node) -> set[str]:

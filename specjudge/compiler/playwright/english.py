@@ -70,7 +70,10 @@ def of_action(action: Action) -> str:
             asked = f"whether {it} is {about}" if first in ("visible", "enabled", "checked") else f"the {about} of {it}"
             return f"note {asked} as {placeholder(action.name)}"
         case "watch":
-            return f"listen for a {first}{f' at {rest}' if rest else ''}"
+            condition = action.options.get("condition")
+            return f"listen for a {first}" + (
+                f" for which {placeholder(str(condition))}" if condition else f" at {rest}" if rest else ""
+            )
         case "dialogs":
             return f"{first} {'the next dialog' if action.options.get('once') else 'dialogs'} {rest}".strip()
         case "switch_tab" if first == -1:

@@ -1,9 +1,7 @@
 """Promises, waits for events, and listeners."""
 
-import re
-
-from specjudge.compiler.javascript import calls, formulas, unread
-from specjudge.compiler.javascript.drafts import Draft
+from specjudge.compiler.javascript import calls, unread
+from specjudge.compiler.javascript.drafts import Draft, shorten
 from specjudge.compiler.javascript.inference import (
     derive,
     is_text,
@@ -12,6 +10,7 @@ from specjudge.compiler.javascript.inference import (
 from specjudge.compiler.javascript.values import (
     Array,
     Call,
+    Capture,
     Computed,
     Function,
     Promise,
@@ -22,14 +21,13 @@ from specjudge.compiler.javascript.values import (
     clock,
 )
 from specjudge.compiler.playwright import api, options
-from specjudge.compiler.playwright.objects import Handle, Page, Watch
+from specjudge.compiler.playwright.objects import Answer, Handle, Page, Watch
 from specjudge.compiler.playwright.options import UntypedError
 from specjudge.compiler.playwright.walk import SpecWalk, is_wait
 from specjudge.domain.vocabulary import (
     Action,
     Options,
     Text,
-    literal_pattern,
 )
 from specjudge.formulas.literals import UNDEFINED
 from specjudge.specs.syntax import Node
@@ -43,7 +41,7 @@ def settle(walk: SpecWalk, value: Value, node: Node) -> Value:
     if isinstance(value, Promise):
         running, value.running = value.running, None
         if running and any(
-            store.born < running.born and (store, key) not in walk.volatile
+            store.born < running.born and (store, key) not in walk.volatile and not _holds_only_promises(store)
             for store, key, _ in walk.journal[running.journal :]
         ):
             reason = "this runs beside statements that change values, and may see the new ones"
@@ -65,6 +63,10 @@ def settle(walk: SpecWalk, value: Value, node: Node) -> Value:
     elif value.result is None:
         value.result = api.kept(walk, Action(kind="await_watched", name=value.name), node, value.event)
     return value.result
+
+
+def _holds_only_promises(store: Value) -> bool:
+    return isinstance(store, Array) and all(isinstance(item, Promise) for item in store.items or [None])
 
 
 def combine(walk: SpecWalk, node: Node, method: str, scope: Scope) -> Value:
@@ -138,11 +140,10 @@ def watch(walk: SpecWalk, page: Page | None, it: Call) -> Value:
     url: tuple[Text, ...] = ()
     if isinstance(predicate := it.arg(0), Function):
         try:
-            pattern, conditions = _conditions(walk, predicate)
+            chosen |= _condition(walk, predicate, it, event)
         except UntypedError as error:
             unread.gap(walk, it, "value", str(error))
-            pattern, conditions = Unknown(f"{event} URL", explained=True), {}
-        url, chosen = (walk.names.text(pattern),), chosen | conditions
+            url = (walk.names.text(Unknown(f"{event} URL", explained=True)),)
     elif not is_event:
         if not is_text(predicate) and not isinstance(predicate, Regex):
             raise UntypedError(f"the rules don't know this form of {it.name}")
@@ -155,60 +156,20 @@ def watch(walk: SpecWalk, page: Page | None, it: Call) -> Value:
     return settle(walk, promise, it.node) if it.node.holder.type == "expression_statement" else promise
 
 
-def _conditions(walk: SpecWalk, predicate: Function) -> tuple[Value, Options]:
-    """Of `r => r.url().includes(…) && r.status() === 200 && r.request().method() === "POST"`."""
-    refusal = UntypedError("the rules don't follow this condition on a request")
-    parameters = predicate.node.get("parameter") or predicate.node["parameters"]
-    body = predicate.node["body"].bare
-    if body.type == "statement_block" and [child.type for child in body.children] == ["return_statement"]:
-        body = body.first.first.bare
-    if not (parameter := re.match(r"\(?\s*(\w+)", parameters.text)):
-        raise refusal
-    walk.reach(predicate.node)
-
-    def asked(node: Node) -> str:
-        return re.sub(rf"^{parameter[1]}(\.request\(\))?", "", re.sub(r"\s", "", node.text))
-
-    def constant(node: Node) -> Value:
-        if any(n.type == "call_expression" or n.text == parameter[1] for n in node.descendants()):
-            raise refusal
-        return walk.evaluate(node, predicate.scope)
-
-    urls: list[Value] = []
-    found: Options = {}
-    terms = [body]
-    while terms:
-        term = terms.pop().bare
-        sign = term["operator"].text if term.type == "binary_expression" else ""
-        arguments = term["arguments"].children if term.type == "call_expression" else []
-        if sign == "&&":
-            terms += [term["left"], term["right"]]
-        elif sign in ("===", "==") and (field := asked(term["left"])) in (".status()", ".method()"):
-            if field[1:-2] in found or not isinstance(wanted := constant(term["right"]), str | int):
-                raise refusal
-            found[field[1:-2]] = wanted
-        elif asked(term) == ".ok()":
-            found["ok"] = True
-        elif len(arguments) == 1 and asked(term["function"]) in (".url().includes", ".url().endsWith"):
-            ending = "$" if term["function"].text.endswith("endsWith") else ""
-            urls.append(Regex(_literally(walk, constant(arguments[0]), ending, term)))
-        elif len(arguments) == 1 and asked(arguments[0]) == ".url()" and term["function"].text.endswith(".test"):
-            urls.append(constant(term["function"]["object"]))
-        else:
-            raise refusal
-    if len(urls) > 1 or not all(isinstance(url, Regex) for url in urls):
-        raise refusal
-    return urls[0] if urls else Regex("."), found
-
-
-def _literally(walk: SpecWalk, text: Value, ending: str, node: Node) -> Value:
-    """The source of a pattern that matches just this text."""
-    if not is_text(text):
-        raise UntypedError("the URL can't be worked out from the source")
-    parts = [literal_pattern(one) if isinstance(one, str) else one for one in getattr(text, "parts", [text])]
-    escape = r"String($[0]).replace(/[^\w\s]/g, '\\$&')"
-    parts = [formulas.work_out(walk, node, escape, [one], "string") if type(one) is Computed else one for one in parts]
-    return formulas.concatenate(walk, [*parts, ending], node)
+def _condition(walk: SpecWalk, predicate: Function, it: Call, event: str) -> Options:
+    """A predicate as a formula over the facts of each request or response. Raises UntypedError."""
+    rewind, start, journal, born = walk.rewind_point(), len(walk.drafts), len(walk.journal), next(clock)
+    facts = Capture(f"each {event}", "any")
+    answer = Answer(facts, "request" if event == "request" else "response")
+    fits = walk.settle(walk.invoke(predicate, [answer], it.node), it.node)
+    is_pure = len(walk.drafts) == start and not walk.older_writes(born, journal)
+    if is_pure and isinstance(fits, Computed):
+        fits.label = fits.label if fits is facts else shorten(predicate.node.text.rpartition("=>")[2], 200)
+        chosen: Options = {"condition": walk.names.of(fits), "each": walk.names.of(facts)}
+        if not walk.names.is_open:
+            return chosen
+    rewind()
+    raise UntypedError("the rules don't follow this condition on a request")
 
 
 def listen(walk: SpecWalk, page: Page | None, it: Call) -> Value:

@@ -104,6 +104,7 @@ class ExpectApi(HostValue):
     is_api = True
     soft: bool = False
     poll: bool = False
+    negated: bool = False  # `expect.not`, before an asymmetric matcher
     timeout: Value = UNDEFINED
     intervals: Value = UNDEFINED
     custom: dict[str, Value] = field(default_factory=dict)  # matchers from `expect.extend`

@@ -25,10 +25,12 @@ _STAND_INS = {
     r"\b(?:window\.|globalThis\.)?(localStorage|sessionStorage)\b": r"$page.\1",
     r"(?<![.\w])(?:window\.)?(scrollTo|scrollBy)\(": r"$page.\1(",
     r"\bdocument\.getElementById\(": "$page.getElementById(",
+    r"(\?\.)closest\(|\.closest\(": r"\1[$page.closest](",
     r"""\.getPropertyValue\((['"][a-z][a-z-]*['"])\)""": r"[\1]",
 }
 _STAND_IN_CALL = re.compile(r"\$page\.(?:(?:local|session)Storage\.)?(\w+)\(")
 _CHANGES = frozenset({"setItem", "removeItem", "clear", "scrollTo", "scrollBy"})
+_REFUSED = re.compile(r"\bthrow\b|\bnew (?!Set|Map|Date|RegExp)|\{[^[\]()]*\.\.\.|Object\.assign|Storage\.length")
 _NOT_FOR_LOADING = re.compile(r"getItem|scroll|\b(document|window|location|navigator|Date|Math)\b")
 
 
@@ -71,7 +73,7 @@ def _sealed(function: Function) -> tuple[str, bool]:
     stood_in = _STAND_IN_CALL.findall(code)
     others = Counter(called_in(node)) - Counter(stood_in)
     is_read = (_READS.fullmatch(name) or pure.shape_of(name) or f"{name}(" not in code for name in others)
-    if not all(is_read) or re.search(r"\bthrow\b|\bnew (?!Set|Map|Date|RegExp)", code):
+    if not all(is_read) or _REFUSED.search(code):
         raise UntypedError
     if not set(stood_in) <= {*_CHANGES, "getItem", "getElementById"}:
         raise UntypedError
