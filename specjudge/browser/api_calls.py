@@ -99,7 +99,7 @@ class ApiCalls:
         finally:
             session.traffic.note_api_call(call)
             await quietly(client.dispose())
-        if call.writes and not call.failed:
+        if call.writes and not call.failed and call.status not in (307, 308):
             self.writes.append((request, facts["text"]))
         return facts
 

@@ -1,5 +1,6 @@
 """Whether the page is one that the test means: no login page, no error page, and none on which anything is absent."""
 
+import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from specjudge.browser.errors import Missed, Unsupported
 from specjudge.browser.expectations import measure
 from specjudge.browser.session import CALM_SECONDS, FrameState, Session
 from specjudge.domain.plan import Planned, Step
+from specjudge.domain.urls import origin
 from specjudge.domain.verdict import ABORTED, Cause, NetworkCall, Observation, Obstacle
 from specjudge.domain.vocabulary import Action, Expectation, Locator, placeholder, texts
 from specjudge.execution import absences, error_page
@@ -256,7 +258,9 @@ class PageChecks:
         if call := absences.failed_call(
             calls, session.traffic.calls, self._expected_statuses(), shows_answer=bool(self._found)
         ):
-            return Obstacle(Cause.PRODUCT_DEFECT, f"a call of the page failed: {call}")
+            rule = json.dumps([f"{call.method} {origin(call.url)}/*"])
+            advice = "" if call.own else f". If the page can do without it, set [guard] ignore = {rule}"
+            return Obstacle(Cause.PRODUCT_DEFECT, f"a call of the page failed: {call}{advice}")
         looks_in_frames = any("contentFrame" in str(one.locator) for one in expectations)
         if blocked := absences.blocked_read(session, looks_in_frames=looks_in_frames):
             return blocked

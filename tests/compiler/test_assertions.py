@@ -114,7 +114,7 @@ def test_a_count_is_compared_with_an_earlier_one(tmp_path):
         ("for (const row of await page.locator('a').all()) await expect(row).toBeVisible();",
          [f'capture {A} "count" as ⟦count⟧', f"loop: expect {A}.nth(⟦index⟧) toBeVisible()"]),
         ("let n = 0; for (const row of await page.locator('a').all()) { await expect(row).toBeVisible(); n++; }",
-         [f'capture {A} "count" as ⟦count⟧', "gap value", f"?*expect {A}.nth(⟦index⟧) toBeVisible()"]),
+         [f'capture {A} "count" as ⟦count⟧', "gap value", f"?*expect {A}.nth(⟦index 3⟧) toBeVisible()"]),
     ],
 )  # fmt: skip
 def test_control_flow(tmp_path, body, lines):

@@ -9,7 +9,8 @@ from tests.support.steps import SPEC, UNSURE, on
 
 EACH = """const rows = page.locator('li');
 const count = await rows.count();
-for (let i = 0; i < count; i++) { await expect(rows.nth(i)).toContainText('ok'); }"""
+let seen = 0; // which keeps the harness from going round by itself
+for (let i = 0; i < count; i++) { await expect(rows.nth(i)).toContainText('ok'); seen++; }"""
 UNTIL = "while (await kit.hasMore(page)) { await expect(page.locator('h1')).toHaveText('Rows'); }"
 PASS, NEXT, REPEAT = submit("pass"), call("next"), call("repeat")
 

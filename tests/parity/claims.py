@@ -2,18 +2,14 @@
 
 from typing import get_args
 
+from specjudge.compiler import USE_OPTIONS
 from specjudge.domain.actions import ACTIONS
 from specjudge.domain.matchers import MATCHERS
 from specjudge.domain.vocabulary import Reading
 
-USE_OPTIONS = (
-    "actionTimeout", "baseURL", "colorScheme", "contrast", "deviceScaleFactor", "extraHTTPHeaders", "forcedColors",
-    "geolocation", "hasTouch", "isMobile", "javaScriptEnabled", "locale", "navigationTimeout", "permissions",
-    "reducedMotion", "storageState", "testIdAttribute", "timezoneId", "userAgent", "viewport",
-)  # fmt: skip
 CONFIG_KEYS = (
     "defineConfig", "devices", "expect.timeout", "grep", "grepInvert", "projects", "testDir", "testIgnore", "testMatch",
-    *(f"use.{option}" for option in USE_OPTIONS),
+    *(f"use.{option}" for option, (treatment, _) in USE_OPTIONS.items() if treatment == "honoured"),
 )  # fmt: skip
 
 # How a spec writes the actions that are more than a method of a locator. Those with nothing are only the agent's.
@@ -42,16 +38,29 @@ SPELLINGS = {
     "capture": "textContent.timeout",
     "abort": "route.abort route.method route.times context.route",
     "unroute": "unroute unrouteAll",
+    "upload": "setInputFiles.buffer setFiles",
+    "request": "request.get request.post page.request fetch",
+    "body": "response.json",
+    "script": "localStorage.setItem scrollTo",
+    "wait_script": "waitForFunction",
+    "init_script": "addInitScript",
+    "cookies": "addCookies clearCookies",
+    "mouse": "mouse.click mouse.down mouse.up",
+    "pointer": "mouse.move mouse.wheel",
+    "skip": "test.skip",
+    "compute": "",
 }
 # The same for readings.
 READERS = {
     "text": "textContent", "inner_text": "innerText", "texts": "allTextContents", "count": "count",
     "value": "inputValue", "attribute": "getAttribute", "visible": "isVisible isHidden",
     "enabled": "isEnabled isDisabled", "checked": "isChecked", "url": "page.url", "title": "page.title",
+    "inner_texts": "allInnerTexts", "box": "boundingBox", "html": "innerHTML", "cookies": "context.cookies",
+    "script": "evaluate evaluateAll",
     **dict.fromkeys(("left", "top", "right", "bottom", "width", "height", "css", "status", "storage"), ""),
 }  # fmt: skip
 # These become other rows of MATCHERS.
-MATCHER_ALIASES = ("toEqual", "toStrictEqual", "toBeFalsy")
+MATCHER_ALIASES = ("toBeFalsy", "toBeDefined")
 
 
 def of_actions() -> set[str]:

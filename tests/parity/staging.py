@@ -43,12 +43,16 @@ class Case:
         return f"{self.row.config.base_path}{self.folder}/"
 
     @property
-    def by_specjudge(self) -> str:
+    def _outcome(self) -> str:
         return "skip" if self.row.left_out else "pass" if self.label == "healthy" else "fail"
 
     @property
+    def by_specjudge(self) -> str:
+        return "manual_review" if self.row.doubted and self.label == "broken 1" else self._outcome
+
+    @property
     def by_playwright(self) -> str:
-        return "pass" if self.row.stricter else self.by_specjudge
+        return "pass" if self.row.stricter else self._outcome
 
 
 def _chosen() -> list[Case]:
@@ -99,7 +103,7 @@ def _staged(root: Path, config: Config, cases: list[Case], expecting_failure: se
     with Site(routes) as site:
         project = Project(root)
         files = {
-            "specjudge.toml": f'base_url = "$ORIGIN{config.base_path}"\nworkers = {WORKERS}\n',
+            "specjudge.toml": f'base_url = "$ORIGIN{config.base_path}"\nworkers = {WORKERS}\n[guard]\nsetup = ["POST /*"]\n',
             "playwright.config.ts": f"import {{ defineConfig, devices }} from '@playwright/test';\n{config.source}\n",
             "note.txt": "A file to upload.",
         }

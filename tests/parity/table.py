@@ -73,7 +73,9 @@ class Row:
     fixtures: str = "page"
     policy: str = "readonly"
     left_out: bool = False  # the config keeps it from running, on any page
-    stricter: bool = False  # by a rule in docs/verdicts.md, only specjudge fails its broken pages
+    # By rules in docs/reference/verdicts.md:
+    stricter: bool = False  # only specjudge fails its broken pages
+    doubted: bool = False  # its first broken page may only be slow, so specjudge asks for a person
 
     @property
     def claims(self) -> list[str]:

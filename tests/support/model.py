@@ -38,9 +38,9 @@ class Turn:
         self.tools = [tool["name"] for tool in request["tools"]]
         answer = request["tools"][-1]["input_schema"]["properties"]
         kinds = {"items": "plan", "result": "judge", "refuted": "review", "opinions": "reassess", "file": "diagnose"}
-        kinds["agrees"] = "approve"
+        kinds |= {"agrees": "approve", "code": "draft"}
         self.kind = next(kind for field, kind in kinds.items() if field in answer)
-        self.title = re.search(r"Check: (?:.* › )?(.*) \(\S+:\d+\)", self.first)[1]
+        self.title = (re.search(r"Check: (?:.* › )?(.*) \(\S+:\d+\)", self.first) or "**")[1]
 
     def ref(self, text):
         """The ref of the latest snapshot line that holds `text`."""

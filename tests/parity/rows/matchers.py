@@ -108,6 +108,7 @@ ROWS = [
     holds("toHaveClass: a list", "toHaveClass(['tea', /mi/])", items("Tea", "Milk"), items("Milk", "Tea"), LIST),
     both_ways("toContainClass('on tab')", p(attributes="class='tab new on'"), p(attributes="class='tab only'")),
     both_ways("toHaveCSS('color', 'rgb(255, 0, 0)')", p(attributes="style='color: red'"), TEXT),
+    both_ways("toHaveJSProperty('checked', true)", TICKED, CHECKBOX),
     holds("toHaveId", "toHaveId('it')", BUTTON, "<button id=its>Go</button>", "page.locator('button')"),
     holds("not.toHaveId", "not.toHaveId('it')", "<button id=its>Go</button>", BUTTON, "page.locator('button')"),
     both_ways("toHaveRole('button')", BUTTON, "<button id=it role=tab>Go</button>"),

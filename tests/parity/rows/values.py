@@ -27,11 +27,29 @@ def truthy(matcher, matching, differing):
     return Row(f"{matcher} not.{matcher}", body, healthy, tuple(broken))
 
 
+def one_and_not_the_other(matcher, reading, healthy, *broken):
+    body = f"{SEEN} expect({reading.format('lang')}).{matcher}(); expect({reading.format('title')}).not.{matcher}();"
+    return Row(f"{matcher} not.{matcher}", body, p(attributes=healthy), tuple(p(attributes=one) for one in broken))
+
+
 ROWS = [
     reads("count toBe", COUNT, "toBe(2)", TWO, THREE),
     reads("textContent: hidden parts count, and spaces too", "it.textContent()", "toBe('Saved not')", PARTLY_HIDDEN, p("Saved  not")),
     reads("innerText", "it.innerText()", "toBe('Saved')", PARTLY_HIDDEN, p("Sa<span hidden>ved</span>")),
     reads("allTextContents toEqual", TEXTS, "toEqual(['Tea', 'Milk'])", TWO, items("Milk", "Tea")),
+    reads("allInnerTexts", f"{LIST}.allInnerTexts()", "toEqual(['Tea'])", "<li>Tea<b hidden>pot</b>", "<li>Tea<b>pot</b>"),
+    reads("innerHTML", "it.innerHTML()", "toContain('<b>')", p("<b>Saved</b>"), TEXT),
+    reads("boundingBox toMatchObject", "it.boundingBox()", "toMatchObject({ width: 200 })", BUTTON, BUTTON.replace("200", "201")),
+    reads("not.toMatchObject", "it.boundingBox()", "not.toMatchObject({ width: expect.any(Number), height: 61 })", BUTTON, BUTTON.replace("60", "61")),
+    both_ways("it.boundingBox()", "toHaveProperty('width', 200)", "toHaveProperty('height', 61)", BUTTON, BUTTON.replace("200", "9"), BUTTON.replace("60", "61")),
+    both_ways(TEXTS, "toContainEqual(expect.stringContaining('Te'))", "toContainEqual(expect.stringMatching(/^J/))", TWO, items("Milk"), THREE),
+    reads("toEqual: arrayContaining", TEXTS, "toEqual(expect.arrayContaining(['Milk']))", TWO, ONE),
+    reads("toEqual: not.objectContaining", "it.boundingBox()", "toEqual(expect.not.objectContaining({ width: 9 }))", BUTTON, BUTTON.replace("200", "9")),
+    both_ways("it.textContent().then((text) => Number(text))", "toBeCloseTo(1, 0)", "toBeCloseTo(1)", p("1.2"), p("1.6"), p("1.004")),
+    one_and_not_the_other("toBeNull", "await it.getAttribute('{}')", "title=a", "lang=a title=a", ""),
+    one_and_not_the_other("toBeNaN", "Number(await it.getAttribute('{}'))", "lang=a title=1", "lang=1 title=1", "lang=a title=a"),
+    one_and_not_the_other("toBeUndefined", "(await it.getAttribute('{}'))?.length", "title=a", "lang=a title=a", ""),
+    one_and_not_the_other("toBeDefined", "(await it.getAttribute('{}'))?.length", "lang=a", "", "lang=a title=a"),
     reads("inputValue", "it.inputValue()", "toBe('Ada')", "<input id=it value=Ada>", "<input id=it placeholder=Ada>"),
     reads("getAttribute: a missing one is not empty", "it.getAttribute('lang')", "toBe('')", p(attributes="lang"), TEXT),
     reads("isVisible", "it.isVisible()", "toBe(true)", TEXT, HIDDEN),

@@ -1,0 +1,42 @@
+"""From `plan --blockers`, through `init --replace`, to a suite that needs no agent."""
+
+import subprocess
+
+from tests.support.model import Model, call
+from tests.support.project import Project, check, spec
+from tests.support.steps import on, visible
+
+HEAD = "import { startServer } from './server';\nimport { api } from '@acme/client';"
+SERVER = "import { spawn } from 'node:child_process';\nexport async function startServer() { await spawn('serve'); }"
+CLIENT = "export const api = { list: async () => (await fetch('/api/notes')).json() };"
+BODIES = {
+    "starts": "await startServer();" + on("/", visible("a")),
+    "starts and lists": "await startServer();\nconst notes = await api.list();\n" + on("/", "await expect(page.locator('li')).toHaveCount(notes.length);"),
+    "signs in": on("/", "await page.getByLabel('Code').fill(process.env.CODE);", visible("a")),
+    "has a helper": on("/", "await page.clock.fastForward(1);", visible("a")),
+    "is plain": on("/", visible("a")),
+}  # fmt: skip
+
+
+def test_blockers_are_ranked_and_their_drafts_remove_them(tmp_path):
+    specs = {"notes": spec(*(check(title, body) for title, body in BODIES.items()), head=HEAD)}
+    project = Project(tmp_path, "http://127.0.0.1:9", "# ours\n", specs)
+    project.write("e2e/server.ts", SERVER)
+    ranked = [(one["checks"], one["fix"]) for one in project.run("plan", "--blockers", "--json").json["blockers"]]
+    assert ranked == [
+        (2, '[replace] "e2e/server.ts" = "qa/live/server.ts"'),
+        (1, '[replace] "@acme/client" = "qa/live/client.ts"'),
+        (1, '[env] CODE = "${CODE}"'),
+        (1, ""),
+    ]
+    counts = "1 need no agent, an agent can finish 1, and 3 can't pass"
+    assert counts in project.run("nightly", "--dry-run").stdout and not (tmp_path / ".specjudge/plans").exists()
+
+    assert "It takes an agent, or you" in project.run("init", "--replace").stderr
+    drafts = [call("submit", code="export const = ;", note=""), call("submit", code=CLIENT, note="Check the path.")]
+    with Model(draft={"*": drafts}) as model:
+        drafted = project.run("init", "--replace", env=model.env)
+    assert "Check the path." in drafted.stderr and not (tmp_path / "qa").exists()
+    subprocess.run(["git", "apply"], input=drafted.stdout, text=True, cwd=tmp_path, check=True)
+    assert "# ours" in (tmp_path / "specjudge.toml").read_text()
+    assert "3 need no agent, an agent can finish 1, and 1 can't pass" in project.run("plan", "--blockers").stdout
