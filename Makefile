@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+QUICK := $(addprefix tests/,compiler specs formulas planning verdicts domain store test_docs.py test_redaction.py \
+	browser/test_requests.py execution/test_refusals.py cli/test_init.py cli/test_blockers.py parity/test_claims.py \
+	reports/test_formats.py notify/test_acks.py notify/test_handoff.py notify/test_listing.py notify/test_slack.py)
 
-.PHONY: demo test check parity speed pins browser
+.PHONY: demo test quick check parity speed pins browser
 
 demo: browser
 	$(BIN)/specjudge demo
@@ -9,6 +12,9 @@ demo: browser
 # Three workers on two cores: much of a browser test is waiting.
 test: browser
 	$(BIN)/pytest -n 3
+
+quick: .venv/installed
+	SPECJUDGE_BROWSER=none $(BIN)/pytest -n 2 $(QUICK)
 
 check: .venv/installed
 	$(BIN)/ruff check .

@@ -146,7 +146,7 @@ class AutomaticRun:
         return [] if self.plan.examples else [text for text in clause.literals if text not in self._covered]
 
     async def was_sighted(self, locator: Locator) -> bool:
-        await self._driver.look_out()
+        await self._driver.note_sightings()
         return str(locator) in self._driver.sighted
 
     # Going through the plan.
@@ -155,7 +155,7 @@ class AutomaticRun:
         """Run all that needs nobody. Optional items need a decision, unless they stand at or before `through`."""
         try:
             while not self._stuck and (item := self.current) and await self._take(item, through):
-                await self._settle_beside()
+                await self._await_parallel_clauses()
             if self.is_at_stop or (self._position >= len(self.plan.items) and not self.is_at_loop_end):
                 await self._page.leave(self._position)
             elif self._stuck or self._ended:
@@ -170,10 +170,10 @@ class AutomaticRun:
             await self._enter_loop()
         if item.id == self.plan.stop:
             self._ended = True
-        elif item.when and await self._passes_over(item):
+        elif item.when and await self._is_in_untaken_branch(item):
             pass
         elif isinstance(item, Gap):
-            if not self._passes_by_itself(item):
+            if not self._needs_no_decision(item):
                 return False
             if item.ends_writes:
                 self._leave_undone(item, "not carried out" if item.nature == "setup" else "")
@@ -232,7 +232,7 @@ class AutomaticRun:
             self._give_up_at(clause, Cause.HARNESS_DEFECT, str(error))
             return None
 
-    async def _settle_beside(self) -> None:
+    async def _await_parallel_clauses(self) -> None:
         finished = {item.id for item in self.plan.items[: self._position]}
         for clause in self.plan.clauses:
             is_due = clause.id in self._beside and (clause.beside_until in finished or self.is_at_stop)
@@ -242,7 +242,7 @@ class AutomaticRun:
                 self._events.append(seen)
                 self._ended = seen.is_miss and not clause.soft
 
-    async def _passes_over(self, item: PlanItem) -> bool:
+    async def _is_in_untaken_branch(self, item: PlanItem) -> bool:
         """Whether the item stands in a branch that the test does not take, or the check ends on that question."""
         try:
             condition = self.variables.false_condition(item)
@@ -268,7 +268,7 @@ class AutomaticRun:
             return True
         return not typed.lacks_subject and not (self.variables.is_absence(typed) and self.variables.unproven_in(typed))
 
-    def _passes_by_itself(self, gap: Gap) -> bool:
+    def _needs_no_decision(self, gap: Gap) -> bool:
         following = self.plan.items[self._position + 1 : self._position + 2]
         # A value that is read from the page must be captured now, before the next step changes it.
         acts_next = any(isinstance(item, Step) and not item.optional and item.line != gap.line for item in following)

@@ -222,7 +222,7 @@ class CheckRun(AutomaticRun):
         elif offered:
             if self.variables.secrets_in(offered):
                 raise Refusal("A secret can only be typed.")
-            refusals.require_substance(offered, clause, self.plan.examples)
+            refusals.require_able_to_fail(offered, clause, self.plan.examples)
             expectation = offered
         else:
             raise Refusal(f"{clause.id} needs a matcher, with its element and value.")
@@ -287,7 +287,7 @@ class CheckRun(AutomaticRun):
     def note(self, event: AgentAnswered | AgentNeeded) -> None:
         self._events.append(event)
 
-    def take_notes(self) -> Sequence[StepTaken]:
+    def log_browser_notes(self) -> Sequence[StepTaken]:
         """Log what the browser did by itself meanwhile. Gives all the steps so far."""
         self._driver.log_notes(self.current.id if self.current else "")
         return self.log.steps
@@ -296,10 +296,10 @@ class CheckRun(AutomaticRun):
         """Wait for the last step's writes, and make sure that the agent did not leave the page on a login form."""
         await self.session.drain()
         with suppress(CannotGoOn):
-            await self._settle_beside()
+            await self._await_parallel_clauses()
             if self.is_waiting:
                 await self._page.require_session(self._position)
-        self.take_notes()
+        self.log_browser_notes()
 
     async def snapshot(self, *, has_passed: bool) -> snapshots.PageSnapshot | None:
         """Of a pass, the page before its clean-up. Of any other, the page now, with the missed element outlined."""

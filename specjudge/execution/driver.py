@@ -19,7 +19,7 @@ from specjudge.domain.vocabulary import Action, Expectation, Locator, show
 from specjudge.execution.approvals import Approvals
 from specjudge.execution.page_checks import CannotGoOn, PageChecks
 from specjudge.execution.page_states import changes_page
-from specjudge.execution.risky_controls import aims, require_cover
+from specjudge.execution.risky_controls import aims, require_same_risk
 from specjudge.execution.variables import Variables
 from specjudge.verdicts.log import Event, GaveUp
 
@@ -68,13 +68,13 @@ class Driver:
             item.phase == "after" and not self.snapshot and self._session.traffic.documents
         ):  # the clean-up is about to undo what is worth a picture
             self.snapshot = await snapshots.page_snapshot(self._session)
-        await self.look_out()
+        await self.note_sightings()
         text, note = self._variables.fill(item.text) if by == "spec" else str(shown), ""
         value: Any = None
         try:
             if is_aimed_by_agent and by == "spec":
                 await self._unless_cut_short(
-                    require_cover(self._session, item, action, self._session.settings.action_seconds), position
+                    require_same_risk(self._session, item, action, self._session.settings.action_seconds), position
                 )
             if action.interacts:
                 await self._unless_cut_short(wait_for_element(self._session, action), position)
@@ -216,7 +216,7 @@ class Driver:
             url=self._session.page.url, held=held, basis=basis, after_step=self._steps, **more,
         )  # fmt: skip
 
-    async def look_out(self) -> None:
+    async def note_sightings(self) -> None:
         for locator in self.watched:
             with suppress(Missed, Unsupported):
                 if str(locator) not in self.sighted and await elements.count(

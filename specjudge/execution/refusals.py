@@ -21,7 +21,7 @@ from specjudge.domain.vocabulary import (
     plain_words,
     texts,
 )
-from specjudge.execution.risky_controls import Uncovered, require_cover
+from specjudge.execution.risky_controls import RiskRefused, require_same_risk
 from specjudge.execution.variables import Variables
 from specjudge.formulas import FormulaError, matches
 from specjudge.redaction import Redactor
@@ -34,10 +34,10 @@ _BOUNDS = re.compile(r"\b(?:than|range|between|within|least|most|above|below|min
 async def require_allowed(session: Session, item: PlanItem, action: Action) -> str:
     """Refuse what the spec's step does not cover. Gives the role and name of the element."""
     try:
-        await require_cover(session, item, action, _CONTROL_SECONDS)
+        await require_same_risk(session, item, action, _CONTROL_SECONDS)
         is_aimed = action.kind != "capture" and not action.kind.startswith("wait")
         return await elements.identity(session, action.locator) if action.locator and is_aimed else ""
-    except Uncovered as error:
+    except RiskRefused as error:
         raise Refusal(str(error)) from None
     except (Missed, Unsupported):
         raise Refusal("That does not name exactly one element of the page as it is now.") from None
@@ -93,7 +93,7 @@ def completed(typed: T, element: Locator | None, missing: list[str]) -> T:
     return typed.model_copy(update={"locator": typed.locator.within(element)})
 
 
-def require_substance(offered: Expectation, clause: Clause, examples: bool) -> None:
+def require_able_to_fail(offered: Expectation, clause: Clause, examples: bool) -> None:
     expected = offered.expected
     if isinstance(expected, Pattern):
         try:

@@ -22,18 +22,20 @@ _RISKS = {
 _WHOLESALE = r"account|workspace|organi[sz]ation|team|all|everything"
 
 
-class Uncovered(Unsupported):
+class RiskRefused(Unsupported):
     """An action that the agent aimed, and that may do more than the spec's step."""
 
 
-async def require_cover(session: Session, item: PlanItem, action: Action, seconds: float) -> None:
+async def require_same_risk(session: Session, item: PlanItem, action: Action, seconds: float) -> None:
     """Raises Missed if the element does not come within `seconds`."""
     if action.interacts and session.open_sockets and not session.request_policy.permissions.writes:
-        raise Uncovered("A socket is open, whose messages the guard can't see: only the spec's own steps may do this.")
+        raise RiskRefused(
+            "A socket is open, whose messages the guard can't see: only the spec's own steps may do this."
+        )
     words = await _what_it_sets_off(session, action, seconds)
     spec_step = f"{item.source} {item.action if isinstance(item, Step) else ''}"
     if risk := risk_of(" ".join(words), spec_step):
-        raise Uncovered(f"Refused: that {risk}, and the spec's step {item.id} does not.")
+        raise RiskRefused(f"Refused: that {risk}, and the spec's step {item.id} does not.")
 
 
 async def _what_it_sets_off(session: Session, action: Action, seconds: float) -> list[str]:

@@ -11,21 +11,26 @@ from specjudge.planning.selection import may_write
 
 
 def permissions_of(
-    planned: Planned, config: Config, *, can_pass_gaps: bool, after_unsettled: str = "", has_own_headers: bool = False
+    planned: Planned,
+    config: Config,
+    *,
+    can_pass_gaps: bool,
+    failed_predecessor: str = "",
+    has_own_headers: bool = False,
 ) -> Permissions:
     """`can_pass_gaps`: there is an agent or a recording. `has_own_headers`: the Playwright config sets some."""
     origins, writes = config.origins(config.site_of(planned.check)), may_write(planned, config)
-    why = _why_not(planned, config, can_pass_gaps, after_unsettled) if writes else None
+    why = _why_not(planned, config, can_pass_gaps, failed_predecessor) if writes else None
     # A socket can't be closed to writes later, and can't be given a header such as a dry run's.
     keeps_writes = writes and not why and not has_own_headers and not any(gap.ends_writes for gap in planned.plan.gaps)
     permissions = Permissions(origins, writes, sockets=keeps_writes or config.guard.websockets)
     return permissions.without_writes(why) if why else permissions
 
 
-def _why_not(planned: Planned, config: Config, can_pass_gaps: bool, after_unsettled: str) -> Obstacle | None:
+def _why_not(planned: Planned, config: Config, can_pass_gaps: bool, failed_predecessor: str) -> Obstacle | None:
     plan = planned.plan
-    if after_unsettled:
-        return Obstacle(Cause.SPEC_GAP, f'it follows "{after_unsettled}" in a serial describe, which did not pass')
+    if failed_predecessor:
+        return Obstacle(Cause.SPEC_GAP, f'it follows "{failed_predecessor}" in a serial describe, which did not pass')
     if plan.no_writes:
         return Obstacle(Cause.SPEC_GAP, plan.no_writes)
     for index, item in enumerate(plan.items):

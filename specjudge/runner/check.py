@@ -14,13 +14,13 @@ from specjudge.domain.errors import Exit, SpecjudgeError, UnusableError
 from specjudge.domain.plan import Planned
 from specjudge.domain.verdict import Cause, Result, Verdict
 from specjudge.planning.prepare import plan_key
-from specjudge.runner.dry_run import settled_by_reading
 from specjudge.runner.judges import Job, judge
 from specjudge.runner.plans import Planner, lacks_wording
 from specjudge.runner.recordings import recording_of, with_moves
 from specjudge.runner.reviews import review_one
 from specjudge.runner.site_access import SiteAccess, check_seconds
 from specjudge.runner.suite import Suite
+from specjudge.runner.unjudged import settled_by_reading
 from specjudge.store.files import write
 from specjudge.store.history import History
 from specjudge.store.runs import Outcome, Runs
@@ -57,14 +57,14 @@ class CheckRunner:
         base_url = self._config.site_of(planned.check)
         return self.suite.redactor.data(plain_verdict(planned, base_url, result, cause, detail, exit))
 
-    async def run(self, planned: Planned, after_unsettled: str, shared: dict[str, str]) -> Verdict:
+    async def run(self, planned: Planned, failed_predecessor: str, shared: dict[str, str]) -> Verdict:
         """Whatever goes wrong here costs only this check."""
         if plain := settled_by_reading(planned):
             return self.without_browser(planned, *plain)
         allowance = Allowance(self._budget)
         unsure = (planned, Result.MANUAL_REVIEW, Cause.HARNESS_DEFECT)
         try:
-            verdict = await self._plan_and_judge(planned, allowance, after_unsettled, shared)
+            verdict = await self._plan_and_judge(planned, allowance, failed_predecessor, shared)
         except SpecjudgeError as error:
             verdict = self.without_browser(*unsure, str(error), error.exit)
         except (Crashed, Unsupported) as error:
@@ -80,7 +80,7 @@ class CheckRunner:
         return verdict
 
     async def _plan_and_judge(
-        self, planned: Planned, allowance: Allowance, after_unsettled: str, shared: dict[str, str]
+        self, planned: Planned, allowance: Allowance, failed_predecessor: str, shared: dict[str, str]
     ) -> Verdict:
         check, config = planned.check, self._config
         if self._budget.seconds_left <= 0:
@@ -104,7 +104,7 @@ class CheckRunner:
         scenario = config.scenarios.get(check.scenario)
         can_pass_gaps = bool(recording) or (agent is not None and not self._budget.is_halted)
         new_policy = partial(
-            self.access.request_policy, planned, can_pass_gaps=can_pass_gaps, after_unsettled=after_unsettled
+            self.access.request_policy, planned, can_pass_gaps=can_pass_gaps, failed_predecessor=failed_predecessor
         )
         job = Job(
             planned=planned,
@@ -121,7 +121,7 @@ class CheckRunner:
             login_path=config.login_path,
             notes=scenario.notes if scenario else "",
             passed_last_time=_passed_last_time(earlier),
-            after_unsettled=after_unsettled,
+            failed_predecessor=failed_predecessor,
             shared_values=shared,
             secrets=config.secrets,
         )

@@ -53,7 +53,7 @@ class Job:
     login_path: str | None = None
     notes: str = ""
     passed_last_time: bool = False
-    after_unsettled: str = ""
+    failed_predecessor: str = ""
     shared_values: dict[str, str] | None = None
     secrets: Mapping[str, str] | None = None
 
@@ -97,7 +97,7 @@ def _new_run(session: Session, job: Job) -> CheckRun:
     return CheckRun(
         session,
         job.planned,
-        Started(job.settings.site, bool(job.account.state), job.passed_last_time, job.after_unsettled),
+        Started(job.settings.site, bool(job.account.state), job.passed_last_time, job.failed_predecessor),
         login_path=job.login_path,
         shared_values=job.shared_values,
         secrets=job.secrets,
@@ -181,5 +181,9 @@ async def _with_clean_up(verdict: Verdict, run: CheckRun, seconds: float) -> Ver
     unfinished = await _clean_up(run, seconds)
     note = f" Its clean-up stopped before {unfinished}, so its data may be left on the site." if unfinished else ""
     return verdict.model_copy(
-        update={"steps": tuple(run.take_notes()), "detail": verdict.detail + note, "not_undone": tuple(run.not_undone)}
+        update={
+            "steps": tuple(run.log_browser_notes()),
+            "detail": verdict.detail + note,
+            "not_undone": tuple(run.not_undone),
+        }
     )

@@ -16,11 +16,11 @@ from specjudge.domain.verdict import Cause, FailOn, Problem, Result, Run, Verdic
 from specjudge.planning.selection import may_write
 from specjudge.runner.build_id import deployed_build
 from specjudge.runner.check import CheckRunner, Options
-from specjudge.runner.dry_run import settled_by_reading
 from specjudge.runner.plans import Planner
 from specjudge.runner.schedule import Unit, run_units, units
 from specjudge.runner.site_access import account_name
 from specjudge.runner.suite import Suite
+from specjudge.runner.unjudged import settled_by_reading
 from specjudge.store.files import state_folder
 from specjudge.store.runs import Runs, new_run_id
 from specjudge.verdicts.whole_run import if_the_site_is_down, nothing_judged
@@ -109,14 +109,16 @@ class _Run:
             self.is_complete = True
 
     async def _judge_unit(self, unit: Unit) -> None:
-        after_unsettled, shared = "", dict[str, str]()
+        failed_predecessor, shared = "", dict[str, str]()
         for planned in unit:
             self._emit(CheckStarted(planned.check))
-            verdict = self.verdicts[planned.check.id] = await self._check_runner.run(planned, after_unsettled, shared)
+            verdict = self.verdicts[planned.check.id] = await self._check_runner.run(
+                planned, failed_predecessor, shared
+            )
             self._emit(CheckFinished(verdict))
             skipped_itself = verdict.result is Result.SKIP and verdict.decided_by != "policy"
             if verdict.result is not Result.PASS and not skipped_itself:
-                after_unsettled = after_unsettled or planned.check.title
+                failed_predecessor = failed_predecessor or planned.check.title
 
     def in_order(self) -> list[Verdict]:
         unfinished = (Result.MANUAL_REVIEW, Cause.HARNESS_DEFECT, "The run was interrupted first.", Exit.NOT_TESTED)

@@ -110,11 +110,15 @@ class SiteAccess:
             await self.chromium.close()
 
     def request_policy(
-        self, planned: Planned, *, can_pass_gaps: bool, after_unsettled: str = "", fail_api: bool = False
+        self, planned: Planned, *, can_pass_gaps: bool, failed_predecessor: str = "", fail_api: bool = False
     ) -> RequestPolicy:
         config, headers = self._config, self._suite.headers.get(planned.check.id, {})
         permissions = permissions_of(
-            planned, config, can_pass_gaps=can_pass_gaps, after_unsettled=after_unsettled, has_own_headers=bool(headers)
+            planned,
+            config,
+            can_pass_gaps=can_pass_gaps,
+            failed_predecessor=failed_predecessor,
+            has_own_headers=bool(headers),
         )
         return RequestPolicy(permissions, config.guard, {**headers, **config.site_headers}, fail_api=fail_api)
 

@@ -123,7 +123,7 @@ def _why_it_could_not_write(log: Log, request: str) -> Conclusion:
 def earlier_serial_step(planned: Planned, log: Log, so_far: Conclusion) -> Conclusion | None:
     # What the earlier check would have made is absent because it was never made.
     is_hollow = so_far.result is Result.PASS and _asserts_absence(planned)
-    if (earlier := log.started.after_unsettled) and (so_far.cause is Cause.PRODUCT_DEFECT or is_hollow):
+    if (earlier := log.started.failed_predecessor) and (so_far.cause is Cause.PRODUCT_DEFECT or is_hollow):
         return unsure(
             Cause.SPEC_GAP, f'{so_far.detail} It follows "{earlier}" in a serial describe, which did not pass.'
         )

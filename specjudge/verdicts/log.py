@@ -15,7 +15,7 @@ class Started:
     base_url: str = ""
     has_session: bool = False
     passed_last_time: bool = False
-    after_unsettled: str = ""  # the title of an earlier check of its serial describe that did not pass
+    failed_predecessor: str = ""  # the title of an earlier check of its serial describe that did not pass
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,7 @@ class Messages:
         run = self._run
         moved = len(run.log.steps) > self._steps_told or not self._steps_told or bool(run.stuck)
         page = await self._view.changes() if moved or run.is_waiting else ""
-        all_steps, observations = list(run.take_notes()), run.log.observations
+        all_steps, observations = list(run.log_browser_notes()), run.log.observations
         fresh = [seen for seen in observations if not any(seen is told for told in self._observations_told)]
         # Redacted before anything is cut short, so that no half of a secret is left.
         steps, seen = run.session.redactor.data((all_steps[self._steps_told :], fresh))

@@ -87,7 +87,7 @@ class PlaywrightWalk(SpecWalk):
                 return replace(owner, negated=owner.negated != (key == "not"), plain=owner.plain and key == "not")
             case Handle(kind="info"):
                 timeout = DEFAULT if self.timeouts.of_test is None else self.timeouts.of_test
-                known = {"retry": 0, "project": self.project, "timeout": timeout}
+                known = self.info | {"project": self.project, "timeout": timeout}
                 return known[key] if key in known else Unknown(node.text, path=f"info.{key}")
             case Handle(kind="devices"):
                 return from_data(found) if (found := devices.descriptor(key)) else None

@@ -31,6 +31,7 @@ from specjudge.compiler.playwright.walk import SpecWalk
 from specjudge.config import Config
 from specjudge.domain.check import Use
 from specjudge.domain.plan import Excerpt, Plan, with_inputs
+from specjudge.domain.record import digest
 from specjudge.specs.syntax import FUNCTIONS, MalformedError, Node
 
 NO_PAGE = "the test uses no page (API only)"
@@ -59,6 +60,8 @@ def compile_test(
     walk = PlaywrightWalk(modules, test=test.sites[-1])
     urls = (config.base_url, project.base_url, *(page.base_url for page in config.pages.values()))
     walk.own_urls = (*filter(None, urls), *config.allowed_origins)
+    titles = [*(suite.title or "" for suite in test.suite.outermost_first()), test.title]
+    walk.info["testId"] = digest(test.sites[-1].file.path, *titles)[:20]  # any value would do that no other test has
     walk.config, walk.may_write = config, may_write
     walk.project = project.info if project.source else walk.project
     walk.timeouts.of_test = project.test_timeout

@@ -27,6 +27,7 @@ class SpecWalk(Interpreter):
             module.declarations = self.collector
         self.test = test
         self.project: Value = Unknown("project", path="info.project")  # what `test.info().project` gives
+        self.info: dict[str, Value] = dict.fromkeys(("retry", "workerIndex", "parallelIndex", "repeatEachIndex"), 0)
         self.timeouts = Timeouts()
         self.mocked = False
         self.skip_reason = ""
