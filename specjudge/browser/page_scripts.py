@@ -12,7 +12,7 @@ from specjudge.browser.session import GRACE_SECONDS, Session
 from specjudge.domain.vocabulary import Action
 
 _SEALED, _CLOSEST = script("sealed"), script("closest")
-_SUBJECT = "window[Symbol.for('specjudge.subject')]"
+_SUBJECT = "window['specjudge.subject']"  # not a symbol, since V8 takes `Symbol.for` for a side effect
 _STORED = "() => ({localStorage: {...localStorage}, sessionStorage: {...sessionStorage}})"
 _APPLY = "changes => changes.forEach(([owner, method, ...args]) => window[owner][method](...args))"
 

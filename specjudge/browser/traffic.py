@@ -29,6 +29,7 @@ class Traffic:
         self.documents: list[NetworkCall] = []  # what each tab's navigations were answered with
         self.last_document: Response | None = None
         self.uncaught: list[str] = []  # errors that nothing caught, since the last step that changed the page
+        self.seconds_waited = 0.0  # for quiet, which Playwright never waits for
         self._labels: dict[Sent, str] = {}  # the guard rule that names each blocked call
         self._since_load: list[Sent] = []
         self._since_step = 0  # an index into that
@@ -89,6 +90,7 @@ class Traffic:
             if now >= deadline:
                 return waiting[0] if waiting else None
             await asyncio.sleep(0.02)
+            self.seconds_waited += time.monotonic() - now
 
     async def secrets_learnt(self) -> None:
         if self._reading:

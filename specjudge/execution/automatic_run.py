@@ -1,6 +1,7 @@
 """The part of a `CheckRun` that needs nobody: going through the plan, and waiting where a decision is needed."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Mapping
 from contextlib import suppress
 
@@ -31,6 +32,7 @@ from specjudge.verdicts.log import (
     Revised,
     Skipped,
     Started,
+    TimeoutExceeded,
     WritesWithheld,
 )
 from specjudge.verdicts.opinions import is_off_the_page
@@ -154,8 +156,12 @@ class AutomaticRun:
     async def advance(self, through: int = -1) -> None:
         """Run all that needs nobody. Optional items need a decision, unless they stand at or before `through`."""
         try:
+            began = time.monotonic() - self.session.traffic.seconds_waited
             while not self._stuck and (item := self.current) and await self._take(item, through):
                 await self._await_parallel_clauses()
+            took = time.monotonic() - self.session.traffic.seconds_waited - began
+            if self.plan.timeout != 0 and took > self.session.settings.test_seconds:
+                self._events.append(TimeoutExceeded(took, self.session.settings.test_seconds))
             if self.is_at_stop or (self._position >= len(self.plan.items) and not self.is_at_loop_end):
                 await self._page.leave(self._position)
             elif self._stuck or self._ended:

@@ -12,7 +12,15 @@ from specjudge.domain.check import Policy
 from specjudge.domain.plan import Planned
 from specjudge.domain.urls import path_of
 from specjudge.domain.verdict import Cause, NetworkCall, Result
-from specjudge.verdicts.log import Log, LoginPageUsed, StartErrorExpected, TurnedAway, WriteRefused, WritesWithheld
+from specjudge.verdicts.log import (
+    Log,
+    LoginPageUsed,
+    StartErrorExpected,
+    TimeoutExceeded,
+    TurnedAway,
+    WriteRefused,
+    WritesWithheld,
+)
 from specjudge.verdicts.measured import (
     Conclusion,
     blocked_by_own_step,
@@ -67,6 +75,14 @@ def failed_write(planned: Planned, log: Log, so_far: Conclusion) -> Conclusion |
     call = next((call for call in writes if (call.status or 0) >= 500 or call.error.startswith("net::")), None)
     if so_far.result is Result.PASS and call:
         return unsure(Cause.PRODUCT_DEFECT, f"The page looks right, but a write failed: {call}.")
+    return None
+
+
+def too_slow(planned: Planned, log: Log, so_far: Conclusion) -> Conclusion | None:
+    # No failure, since the guard slows each request a little. With an agent, the time includes the model's approvals.
+    if so_far.result is Result.PASS and log.judge != "agent" and (late := log.last(TimeoutExceeded)):
+        detail = f"Every clause held, but the test took {late.seconds:.1f} s, and its time-out is {late.limit:g} s."
+        return unsure(Cause.PRODUCT_DEFECT, detail)
     return None
 
 
@@ -185,6 +201,7 @@ DOWNGRADES: tuple[DowngradeRule, ...] = (
     binding_failure_stands,
     passed_last_time,
     failed_write,
+    too_slow,
     broken_start_page,
     guard_may_explain,
     blocked_step,

@@ -94,6 +94,14 @@ class NetworkSeen:
 
 
 @dataclass(frozen=True)
+class TimeoutExceeded:
+    """The test's own steps and clauses took longer than the suite allows for the whole test."""
+
+    seconds: float
+    limit: float
+
+
+@dataclass(frozen=True)
 class GaveUp:
     why: Obstacle
     exit: Exit = Exit.OK
@@ -119,7 +127,7 @@ class AgentAnswered:
 Event = (
     Started | JudgeChanged | Reached | StepTaken | Observation | Revised | Move | AgreedWrite | StartPageAnswered
     | StartErrorExpected | LoginPageUsed | TurnedAway | WritesWithheld | WriteRefused | NetworkSeen | GaveUp
-    | AgentNeeded | AgentAnswered | BranchNotTaken | Skipped
+    | AgentNeeded | AgentAnswered | BranchNotTaken | Skipped | TimeoutExceeded
 )  # fmt: skip
 
 

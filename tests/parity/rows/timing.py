@@ -134,11 +134,15 @@ ROWS = [
     patient("Promise.all: a state that ends with the action",
             f"await Promise.all([it.click({{ delay: {SOON} }}), expect(page.locator('#out')).toHaveText('done', {{ timeout: {SLOW} }})]);",
             BUTTON + script("it.onmousedown = done; it.onmouseup = () => out.textContent = 'idle'"), BUTTON),
+    patient("test.setTimeout: each step is in time, and the whole is not",
+            f"test.setTimeout({LATE}); await expect(it).toBeVisible(); await it.click(); {DONE}", WORKING_BUTTON,
+            shown_after(LATE // 2, f"<button id=it onclick='setTimeout(done, {LATE * 0.7})'>Go</button>")),
 ]  # fmt: skip
 
 # A page that gives no answer in time is a fault of the environment, and a value that is right a moment later is a race.
 _DOUBTED = (
     "goto.timeout", "reload.timeout", "goBack.timeout", "goForward.timeout", "setDefaultTimeout: the page's",
     "setDefaultNavigationTimeout", "use.navigationTimeout", "goto.waitUntil: commit", "isDisabled:", "textContent: a result",
+    "test.setTimeout",
 )  # fmt: skip
 ROWS = [replace(row, doubted=row.name.startswith(_DOUBTED)) for row in ROWS]
