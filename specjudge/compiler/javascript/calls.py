@@ -2,7 +2,17 @@
 
 from dataclasses import replace
 
-from specjudge.compiler.javascript import bindings, blocks, builtins, classes, functions, operators, statements, unread
+from specjudge.compiler.javascript import (
+    bindings,
+    blocks,
+    builtins,
+    classes,
+    functions,
+    members,
+    operators,
+    statements,
+    unread,
+)
 from specjudge.compiler.javascript.extents import Extent
 from specjudge.compiler.javascript.inference import (
     derive,
@@ -84,7 +94,7 @@ def _call(walk: Walk, node: Node, callee: Node, scope: Scope) -> Value:
     owner = walk.evaluate(target, scope)
     if is_nullish(owner) and "?." in callee.text:
         return UNDEFINED
-    key = written or bindings.key_of(walk, callee, scope)
+    key = written or members.key_of(walk, callee, scope)
     if walk.is_loading and isinstance(owner, Array):
         walk.reach(target)
     if isinstance(owner, Unknown) and owner.path == "Promise":
@@ -93,7 +103,7 @@ def _call(walk: Walk, node: Node, callee: Node, scope: Scope) -> Value:
     method = ABSENT
     if (name and isinstance(owner, (Obj, Class))) or (name.isdecimal() and isinstance(owner, Array)):
         # It is looked up before the arguments can change it.
-        method = bindings.member(walk, owner, name, callee)
+        method = members.member(walk, owner, name, callee)
         if is_nullish(method) and node.has_token("?."):
             return UNDEFINED
     it = Call(node, name, _arguments(walk, node, scope))

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable
 
-from specjudge.compiler.javascript import bindings, calls, classes, formulas, operators
+from specjudge.compiler.javascript import bindings, calls, classes, formulas, members, operators
 from specjudge.compiler.javascript.inference import (
     derive,
     is_nullish,
@@ -85,13 +85,13 @@ def _object(walk: Walk, node: Node, scope: Scope) -> Value:
     for entry in node.children:
         key: Value = None
         if entry.type == "pair":
-            key, value = bindings.property_name(walk, entry["key"], scope), walk.evaluate(entry["value"], scope)
+            key, value = members.property_name(walk, entry["key"], scope), walk.evaluate(entry["value"], scope)
             if isinstance(value, Function) and isinstance(key, str):
                 value.name = value.name or key
         elif entry.type == "shorthand_property_identifier":
             key, value = entry.text, bindings.look_up(walk, entry, scope)
         elif entry.type == "method_definition":
-            key = bindings.property_name(walk, entry["name"], scope)
+            key = members.property_name(walk, entry["name"], scope)
             value = function = Function(entry, scope, entry["name"].text, made)
             if entry.has_token("get") or entry.has_token("set"):
                 value = old if isinstance(old := fields.get(str(key)), Accessor) else Accessor()
@@ -100,7 +100,7 @@ def _object(walk: Walk, node: Node, scope: Scope) -> Value:
             value = walk.evaluate(entry.first, scope) if entry.type == "spread_element" else Unknown(entry.text)
             if isinstance(value, Obj) and not value.is_open:
                 own = [name for name in value.fields if not (value.cls and name.startswith("#"))]
-                fields.update({name: bindings.member(walk, value, name, entry) for name in own})
+                fields.update({name: members.member(walk, value, name, entry) for name in own})
                 continue
             if is_primitive(value) and not isinstance(value, str):
                 continue
@@ -115,7 +115,7 @@ def _member(walk: Walk, node: Node, scope: Scope) -> Value:
     owner = walk.evaluate(node["object"], scope)
     if is_nullish(owner) and "?." in node.text:
         return UNDEFINED
-    return bindings.member(walk, owner, bindings.key_of(walk, node, scope), node)
+    return members.member(walk, owner, members.key_of(walk, node, scope), node)
 
 
 def _assign(walk: Walk, node: Node, scope: Scope) -> Value:

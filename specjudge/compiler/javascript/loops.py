@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from specjudge.compiler.javascript import bindings, blocks, formulas
+from specjudge.compiler.javascript import bindings, blocks, formulas, members
 from specjudge.compiler.javascript.extents import Extent, Leave, TooComplexError
 from specjudge.compiler.javascript.folding import fold
 from specjudge.compiler.javascript.inference import current, truth
@@ -76,8 +76,8 @@ def over_list(walk: Walk, node: Node, collection: Value, turn: Callable[[Value, 
     items = formulas.work_out(
         walk, node, "[...$[0]]", [collection], "list of primitives" if formulas.is_flat(now) else "any"
     )
-    size = bindings.member(walk, items, "length", node)
-    return blocks.counted(walk, node, size, lambda at: turn(bindings.member(walk, items, at, node), at))
+    size = members.member(walk, items, "length", node)
+    return blocks.counted(walk, node, size, lambda at: turn(members.member(walk, items, at, node), at))
 
 
 def _contents(collection: Value) -> object:

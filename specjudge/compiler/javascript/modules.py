@@ -181,7 +181,7 @@ class Modules:
     def _namespace(self, module: Module, whole: Imported) -> Value:
         if not module.exports and not module.stars and not isinstance(common := _common_exports(module), Obj):
             return common
-        return Obj({OPEN: whole})  # `bindings.member` imports each field as it is asked for
+        return Obj({OPEN: whole})  # `members.member` imports each field as it is asked for
 
 
 def _from_package(walk: Walk, wanted: Imported) -> Value:
