@@ -102,7 +102,7 @@ CASES = {
         UNPROVEN,
     ),
     "vouches for a call that was never made": (
-        on("/healthy", "const response = await request.get('/api');\nexpect(response.ok()).toBeTruthy();"),
+        on("/healthy", "const response = await request.get('/api', kit.options);\nexpect(response.ok()).toBeTruthy();"),
         [[call("opine", clause="c1", holds=True, reason="Surely."), PASS]],
         "manual_review SPEC_GAP",
     ),
@@ -186,7 +186,7 @@ CASES = {
         UNPROVEN, "safe-interaction",
     ),
     "waits in place of a script that sets up": (
-        on("/healthy", f"await page.evaluate(() => localStorage.setItem('dryRun', '1'));\n{SEND}"),
+        on("/healthy", f"await page.evaluate(() => window.app.useSandbox());\n{SEND}"),
         [[WAIT, call("next")], PASS],
         "manual_review SPEC_GAP", "safe-interaction",
     ),
@@ -202,7 +202,7 @@ CASES = {
         UNPROVEN, "safe-interaction-no-confirm",
     ),
     "takes the page's status for a call's": (
-        "const response = await request.get('/api');\n" + on("/healthy", "expect(response.status()).toBe(200);"),
+        "const response = await request.get('/api', kit.options);\n" + on("/healthy", "expect(response.status()).toBe(200);"),
         [call("expect", clause="c1", reading="status"), PASS],
         "manual_review SPEC_GAP",
     ),

@@ -43,7 +43,7 @@ def test_only_the_write_that_the_step_means_is_sent(tmp_path):
         outcome = Project(tmp_path, site.url, "", {"account": source}).nightly(model=model)
     assert [outcome.verdict(title) for title in bodies] == ["pass", UNSURE, UNSURE]
     assert site.writes == ["POST /api/profil/4711"]
-    assert "DELETE /api/konto" in outcome.checks["deletes"]["detail"]
+    assert f"DELETE {site.url}/api/konto" in outcome.checks["deletes"]["detail"]
     (asked,) = model.asked("approve", "saves")
     assert "await saveProfile(page)" in asked.first and "POST /api/profil/4711" in asked.first
     assert not [text for text in ("Speichern", "SYSTEM", "csrf") if text in json.dumps(asked.request)]

@@ -182,11 +182,15 @@ def test_a_socket_is_no_way_around_missing_set_up(tmp_path):
     assert "through an open socket" in outcome.checks["dry"]["detail"]
 
 
+def at_index(turn, index):
+    return call("expect", clause="c1", values={re.search("⟦(index[^⟧]*)⟧", turn.first)[1]: str(index)})
+
+
 def test_branches_loops_and_missing_set_up(tmp_path):
     page = """<ul><li>A<li>B</ul><button onclick="fetch('/first', {method: 'DELETE'})">Delete</button>
     <button onclick="new WebSocket(`ws://${location.host}/live`)">Connect</button>"""
     branch = f"""{OPEN}if (await page.getByText('Trial').isVisible()) {{ await expect(page.getByText('Upgrade')).toBeVisible(); }}"""
-    loop = f"{OPEN}for (const row of await page.locator('li').all()) {{ await expect(row).toHaveText('A'); }}"
+    loop = f"{OPEN}let n = 0; for (const row of await page.locator('li').all()) {{ n++; await expect(row).toHaveText('A'); }}"
     seeded = f"await seed();\n{OPEN}await page.getByText('Delete').click();\nawait expect(page.locator('li')).toHaveCount(2);"
     live = f"{OPEN}await page.getByText('Connect').click();\nawait page.waitForTimeout(300);\nawait openHelp(page);\nawait expect(page.locator('ul')).toBeVisible();"
     checks = [
@@ -200,9 +204,9 @@ def test_branches_loops_and_missing_set_up(tmp_path):
     not_taken = [[call("skip", reason="There is no trial."), PASS]]
     rounds = [
         lambda t: [
-            call("expect", clause="c1", values={"index": "0"}),
+            at_index(t, 0),
             call("repeat"),
-            call("expect", clause="c1", values={"index": "1"}),
+            at_index(t, 1),
         ],
         submit("fail"),
     ]
@@ -211,7 +215,7 @@ def test_branches_loops_and_missing_set_up(tmp_path):
         "only a branch": not_taken,
         "loop": rounds,
         "skips within a round": [
-            [call("expect", clause="c1", values={"index": "0"}), call("skip", reason="It is not B."), PASS],
+            lambda t: [at_index(t, 0), call("skip", reason="It is not B."), PASS],
             PASS,
         ],
         "live": [lambda t: click(t, '"Connect"'), submit("manual_review")],
@@ -235,9 +239,12 @@ def test_branches_loops_and_missing_set_up(tmp_path):
 
 
 def test_a_replay_is_not_blind_to_more_rows_or_to_the_fixed_part_of_a_text(tmp_path):
-    rows = f"{OPEN}for (const row of await page.locator('li').all()) await expect(row).toContainText('Paid');"
-    texts = f"{OPEN}for (const text of await page.locator('li').allInnerTexts()) expect(text).toContain('Paid');"
-    retried = f"{OPEN}await expect(async () => {{ await expect(page.locator('h1')).toBeVisible(); }}).toPass();"
+    counted = f"{OPEN}let n = 0;"  # a loop that changes a variable goes to the agent
+    rows = f"{counted} for (const row of await page.locator('li').all()) {{ n++; await expect(row).toContainText('Paid'); }}"
+    texts = f"{counted} for (const text of await page.locator('li').allInnerTexts()) {{ n++; expect(text).toContain('Paid'); }}"
+    retried = (
+        f"{OPEN}await expect(async () => {{ await expect(page.locator('h1')).toBeVisible(); }}).toPass(kit.options);"
+    )
     total = f"{OPEN}await expect(page.locator('h1')).toHaveText(`Total: ${{kit.price}}`);"
     checks = {"rows": rows, "texts": texts, "retried": retried, "total": total}
 
@@ -245,7 +252,7 @@ def test_a_replay_is_not_blind_to_more_rows_or_to_the_fixed_part_of_a_text(tmp_p
         return [one_round(0), call("repeat"), one_round(1), call("next"), PASS]
 
     scripts = {
-        "rows": [two_rounds(lambda n: call("expect", clause="c1", values={"index": str(n)}))],
+        "rows": [lambda t: two_rounds(lambda n: at_index(t, n))],
         "texts": [lambda t: two_rounds(lambda n: call("expect", clause="c1", reading="text", element=t.ref(f"Paid {n}")))],
         "retried": [PASS],
         "total": [call("expect", clause="c1", values={"kit.price": "41"}), PASS],

@@ -65,10 +65,13 @@ _OF_NODE = {
 
 
 def begin(api: ExpectApi, it: Call) -> Assertion:
-    if api.poll:
-        given = known_fields(it.arg(1)) or {}
-        api = replace(api, timeout=given.get("timeout", api.timeout), intervals=given.get("intervals", UNDEFINED))
-    return Assertion(api, it.arg(0))
+    return Assertion(_with_retry_options(api, it.arg(1), api.timeout) if api.poll else api, it.arg(0))
+
+
+def _with_retry_options(api: ExpectApi, options: Value, timeout: Value) -> ExpectApi:
+    if (given := {} if is_string(options) else known_fields(options)) is None:  # a string is the message
+        return replace(api, timeout=Unknown("timeout"))
+    return replace(api, timeout=given.get("timeout", timeout), intervals=given.get("intervals", UNDEFINED))
 
 
 def call_static(api: ExpectApi, it: Call) -> Value:
@@ -112,8 +115,7 @@ def match(walk: SpecWalk, assertion: Assertion, it: Call) -> Value:
         return Promise(UNDEFINED, draft) if retries else UNDEFINED
     if it.name == "toPass" and not assertion.negated:
         walk.needs_await(it.node)
-        start, given = len(walk.drafts), known_fields(it.arg(0)) or {}
-        how = replace(assertion.api, timeout=given.get("timeout", 0), intervals=given.get("intervals", UNDEFINED))
+        start, how = len(walk.drafts), _with_retry_options(assertion.api, it.arg(0), 0)
         if not _retry(walk, it.node, how, lambda: _polled(walk, subject, it)) and not walk.has_clause(start):
             walk.unread_clause(it.node)
     elif assertion.api.poll:
