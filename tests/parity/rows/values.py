@@ -44,7 +44,7 @@ ROWS = [
     both_ways("it.boundingBox()", "toHaveProperty('width', 200)", "toHaveProperty('height', 61)", BUTTON, BUTTON.replace("200", "9"), BUTTON.replace("60", "61")),
     both_ways(TEXTS, "toContainEqual(expect.stringContaining('Te'))", "toContainEqual(expect.stringMatching(/^J/))", TWO, items("Milk"), THREE),
     reads("toEqual: arrayContaining", TEXTS, "toEqual(expect.arrayContaining(['Milk']))", TWO, ONE),
-    reads("toEqual: not.objectContaining", "it.boundingBox()", "toEqual(expect.not.objectContaining({ width: 9 }))", BUTTON, BUTTON.replace("200", "9")),
+    reads("toEqual: not.objectContaining", "it.boundingBox()", "toEqual(expect.not.objectContaining({ width: 90 }))", BUTTON, BUTTON.replace("200", "90")),
     both_ways("it.textContent().then((text) => Number(text))", "toBeCloseTo(1, 0)", "toBeCloseTo(1)", p("1.2"), p("1.6"), p("1.004")),
     one_and_not_the_other("toBeNull", "await it.getAttribute('{}')", "title=a", "lang=a title=a", ""),
     one_and_not_the_other("toBeNaN", "Number(await it.getAttribute('{}'))", "lang=a title=1", "lang=1 title=1", "lang=a title=a"),
