@@ -219,8 +219,9 @@ def with_texts_changed(value: T, change: Callable[[str], str]) -> T:
     if type(value) is str:
         copy = change(copy)
     elif isinstance(value, BaseModel):
-        fields = {name: with_texts_changed(field, change) for name, field in value if name not in _OWN_FIELDS}
-        copy = value.model_copy(update=fields)
+        filled = ((name, old) for name, old in vars(value).items() if old and name not in _OWN_FIELDS)
+        changed = {name: new for name, old in filled if (new := with_texts_changed(old, change)) != old}
+        copy = value.model_copy(update=changed) if changed else value
     elif isinstance(value, dict):
         copy = {name: with_texts_changed(item, change) for name, item in value.items()}
     elif isinstance(value, list | tuple):

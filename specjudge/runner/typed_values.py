@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 from specjudge.domain.plan import Plan, Planned, Step
 from specjudge.domain.vocabulary import PLACEHOLDER, placeholder, texts
@@ -48,6 +49,7 @@ def without_typed_values(plan: Plan) -> Plan:
     items = tuple(item.model_copy(update={"source": ""}) if item.id in typing else item for item in plan.items)
     typed = re.compile("|".join([PLACEHOLDER.pattern, *(rf"(?<!\w){re.escape(text)}(?!\w)" for text in names)]))
 
+    @cache
     def change(text: str) -> str:
         return _QUOTED_PASSWORD.sub(MASK, typed.sub(lambda found: names.get(found[0], found[0]), text))
 
