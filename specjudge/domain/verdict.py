@@ -202,6 +202,7 @@ class Verdict(Record):
     floors: tuple[Downgrade, ...] = ()  # the stored name of the downgrades
     unreached: int = 0  # how many clauses stand after the check's stop
     not_undone: tuple[str, ...] = ()  # the test's own API writes that no later DELETE took back
+    lacks_agent: bool = False  # an agent could have taken it further, and there was none
     review: Review | None = None
     diagnosis: Diagnosis | None = None
     # Relative to the project: screenshot.png, snapshot.yml, steps.json, console.txt, network.txt,
