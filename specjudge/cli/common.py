@@ -42,7 +42,10 @@ def stored_run(config: "Config", flags: Flags) -> "Run":
     from specjudge.store.runs import Runs
 
     run_id, page = flags["run_id"], flags["page"]
-    run = Runs(config.root).get(run_id, page)
+    runs = Runs(config.root)
+    if damage := runs.ledger.damage():
+        warn(f"{damage} A run may be missing, even the latest: see `specjudge verify`.")
+    run = runs.get(run_id, page)
     if not (run_id or page or run.is_whole):
         judged = ", ".join(one.name for one in run.pages) or "no page"
         warn(f"The latest run judged only {judged}. For another page's results, pass --page.")

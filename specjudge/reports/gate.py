@@ -47,6 +47,7 @@ class Situation:
     now: datetime
     max_age: timedelta
     caveats: Callable[[Verdict], Mapping[str, str]]  # "acked" and "flaky"
+    damage: str = ""  # to the ledger, where it may hide newer results than these
 
 
 @dataclass(frozen=True)
@@ -136,6 +137,8 @@ def _of_the_whole(situation: Situation) -> Iterator[Objection]:
         yield Objection("not_tested", message)
     if not problems and all(one.check.skip_reason for one in situation.due):
         yield Objection("not_tested", "Every check is skipped, so nothing was judged.")
+    if situation.damage:
+        yield Objection("stale", f"{situation.damage} It may have held newer results.")
     if situation.build == "":
         yield Objection("not_tested", "version_url did not answer, so the site's build can't be confirmed.")
 

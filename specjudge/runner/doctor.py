@@ -24,6 +24,7 @@ from specjudge.runner.build_id import ask_site
 from specjudge.runner.site_access import account_name, default_account, form_credentials
 from specjudge.runner.suite import Suite, selected_suite
 from specjudge.store.acks import Acks
+from specjudge.store.ledger import WAY_ON
 from specjudge.store.runs import Runs
 
 
@@ -168,5 +169,5 @@ def _data(config: Config) -> str:
     Acks(config.root)
     runs = Runs(config.root)
     if problems := runs.verify():
-        raise UnusableError(f"{problems[0]}. Restore it, or move .specjudge/runs and the ledger away to start afresh.")
+        raise UnusableError(f"{problems[0]}. {WAY_ON}")
     return f"{counted(len(runs.entries()), 'stored run')}, all intact"

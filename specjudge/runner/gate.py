@@ -25,6 +25,7 @@ def situation(suite: Suite, max_age: timedelta) -> Situation:
     since = dropwhile(lambda entry: entry not in newest.values(), runs.entries())
     newest |= {page: entry for entry in since for page in entry.pages}
     loaded = {entry: runs.load(entry) for entry in set(newest.values())}
+    oldest = next((entry.run_id for entry in runs.entries() if entry in loaded), None)
     return Situation(
         due=due,
         problems=suite.problems,
@@ -33,4 +34,5 @@ def situation(suite: Suite, max_age: timedelta) -> Situation:
         now=datetime.now(UTC),
         max_age=max_age,
         caveats=Background(config.root).caveats,
+        damage=runs.ledger.damage(since=oldest),
     )

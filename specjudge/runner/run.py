@@ -34,7 +34,9 @@ def run_checks(
     for planned in suite.planned:
         config.site_of(planned.check)
     state_folder(config.root)
-    planner = Planner(suite)
+    runs, planner = Runs(config.root), Planner(suite)
+    if damage := runs.ledger.damage():
+        emit(Notice(f"{damage} A run may be missing from the history: see `specjudge verify`."))
     under_way = _Run(suite, planner.save_all() if options.plans else planner.require_saved(), options, emit, shard)
     started, build = datetime.now(UTC), deployed_build(config)
     if config.version_url and not build:
@@ -57,7 +59,6 @@ def run_checks(
         usage=under_way.budget.usage,
     )
     if under_way.is_complete or under_way.verdicts:
-        runs = Runs(config.root)
         runs.save(run)
         runs.prune(config.keep_runs)
     if not under_way.is_complete:

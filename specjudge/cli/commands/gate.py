@@ -2,16 +2,12 @@
 
 import re
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from specjudge.cli import options
 from specjudge.cli.common import finish, load_config, print_json, progress, redactor
-
-if TYPE_CHECKING:
-    pass
-
 
 _SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
