@@ -31,7 +31,7 @@ def write_reports(run: "Run", config: "Config", flags: Flags) -> None:
     for name in _FILE_FORMATS:
         if path := flags.get(name):
             try:
-                emit_text(rendered(name, run, config, path.parent), path)
+                emit_report(name, run, config, path)
             except UnusableError as error:
                 failures.append(str(error))
     if step_summary := os.environ.get("GITHUB_STEP_SUMMARY"):
@@ -40,14 +40,27 @@ def write_reports(run: "Run", config: "Config", flags: Flags) -> None:
         raise UnusableError("\n".join(failures))
 
 
+def emit_report(name: str, run: "Run", config: "Config", out: Path | None) -> None:
+    """To a file, or to stdout. An HTML report whose name ends in .zip is packed with its evidence."""
+    if name == "html" and out and out.suffix.lower() == ".zip":
+        from specjudge.reports.html import zipped
+        from specjudge.reports.summary import Background
+        from specjudge.store.files import write
+
+        write(out, zipped(run, Background(config.root, run.run_id)))
+        warn(f"Wrote {out}. Unpack it, and open report.html.")
+    else:
+        emit_text(_rendered(name, run, config, out.parent if out else Path.cwd()), out)
+
+
 def write_html(run: "Run", config: "Config", path: Path, *, links: bool = True) -> None:
     """`links=False` is for a project that is about to be deleted."""
     from specjudge.store.files import write
 
-    write(path, rendered("html", run, config, path.parent if links else None))
+    write(path, _rendered("html", run, config, path.parent if links else None))
 
 
-def rendered(name: str, run: "Run", config: "Config", folder: Path | None) -> str:
+def _rendered(name: str, run: "Run", config: "Config", folder: Path | None) -> str:
     from specjudge.reports.summary import Background
 
     return FORMATS[name].render(run, Background(config.root, run.run_id), folder)

@@ -27,7 +27,7 @@ def _module(name: str) -> Any:
 
 
 FORMATS = {
-    "html": Format("the HTML report", lambda *arguments: _module("html").render(*arguments), (".html", ".htm")),
+    "html": Format("the HTML report", lambda *arguments: _module("html").render(*arguments), (".html", ".htm", ".zip")),
     "md": Format("a Markdown summary", lambda run, background, _: _module("summary").render(run, background)),
     "json": Format("JSON", lambda run, *_: json.dumps(run.public()) + "\n", (".json",), has_flag=False),
     "junit": Format("JUnit XML", lambda run, *_: _module("junit").render(run), (".xml",)),

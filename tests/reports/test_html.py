@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+import zipfile
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -212,6 +213,24 @@ def test_without_links_it_still_holds_its_pictures(tmp_path, visit):
     page = visit(fragment=anchor(SUITE[1]))
     assert picture_widths(page) == [40]
     assert ".specjudge" not in page.content()
+
+
+def test_a_zip_holds_the_report_and_all_that_it_links_to(tmp_path, visit):
+    project = Project(tmp_path / "project")
+    store(project.root, verdict("totals the invoice"), files={"screenshot.png": png(3000, 3000), "steps.json": b"{}"})
+    store(project.root, SUITE[1], files={"screenshot.png": png(40), "trace.zip": b"x"})
+    project.write(".specjudge/runs/run-2/errors/other.txt", "not linked")
+    assert project.run("report", "--format", "md", "--out", "a.zip").code == 2
+    assert project.run("report", "--out", tmp_path / "report.zip").code == 0
+    shutil.rmtree(project.root)
+    with zipfile.ZipFile(tmp_path / "report.zip") as archive:
+        archive.extractall(tmp_path)
+        held = {(tmp_path / name).as_uri() for name in archive.namelist() if name != "report.html"}
+
+    page = visit(fragment=anchor(SUITE[1]))
+    assert set(page.locator(".files a, .absent a").evaluate_all("all => all.map((link) => link.href)")) == held
+    assert len(held) == 3  # with the last pass's picture, which is too large to stand in the report
+    assert (tmp_path / shlex.split(page.get_by_text("show-trace").inner_text())[-1]).read_bytes() == b"x"
 
 
 def test_a_thousand_checks_make_a_bounded_file_that_keeps_the_failures_pictures(tmp_path, visit):

@@ -2,7 +2,9 @@
 
 import base64
 import hashlib
+import io
 import shlex
+import zipfile
 from collections import Counter
 from importlib.resources import files
 from pathlib import Path
@@ -15,6 +17,7 @@ from specjudge.domain.verdict import Result, Run
 from specjudge.reports import summary
 from specjudge.reports.html import marks
 from specjudge.reports.html.evidence import Evidence
+from specjudge.store.files import FOLDER
 
 _MOST_CHARACTERS = 5_000
 _RESULT_NAMES = {
@@ -24,6 +27,21 @@ _RESULT_NAMES = {
 
 def render(run: Run, background: summary.Background, folder: Path | None) -> str:
     """`folder` is where the file will be: links to evidence are relative to it. None leaves them out."""
+    return _page(run, background, Evidence(run, background, folder), is_zipped=False)
+
+
+def zipped(run: Run, background: summary.Background) -> bytes:
+    """`report.html`, with every file that it links to."""
+    state, buffer = background.root / FOLDER, io.BytesIO()
+    evidence = Evidence(run, background, state)
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        archive.writestr("report.html", _page(run, background, evidence, is_zipped=True).encode(errors="replace"))
+        for path in sorted(evidence.linked):
+            archive.write(background.root / path, path.removeprefix(f"{FOLDER}/"))
+    return buffer.getvalue()
+
+
+def _page(run: Run, background: summary.Background, evidence: Evidence, *, is_zipped: bool) -> str:
     style, script = _asset("page.css") + _asset("check.css"), _asset("report.js")
     environment = Environment(
         loader=PackageLoader(__name__, "."),
@@ -37,7 +55,8 @@ def render(run: Run, background: summary.Background, folder: Path | None) -> str
     environment.globals |= {
         "run": run,
         "background": background,
-        "evidence": Evidence(run, background, folder),
+        "evidence": evidence,
+        "is_zipped": is_zipped,
         "summary": summary,
         "marks": marks,
         "Counter": Counter,

@@ -33,6 +33,7 @@ class Evidence:
         self._root, self._report_folder = background.root, report_folder.resolve() if report_folder else None
         self._kept: dict[str, frozenset[str]] = {}
         self._pictures: dict[str, Picture] = {}
+        self.linked: set[str] = set()
         unsettled: list[str | None] = []
         for result in (Result.FAIL, Result.MANUAL_REVIEW):
             verdicts = [verdict for verdict in run.verdicts if verdict.result is result]
@@ -48,6 +49,7 @@ class Evidence:
         """None for a file that is gone."""
         if not (path and self._report_folder and self._is_kept(path)):
             return None
+        self.linked.add(path)
         try:
             return "./" + quote(os.fsencode(Path(os.path.relpath(self._root / path, self._report_folder)).as_posix()))
         except ValueError:  # on another drive
@@ -56,6 +58,8 @@ class Evidence:
     def _is_kept(self, path: str) -> bool:
         """Results may come from another machine, so a path or a link that leaves the stored runs is not followed."""
         folder, _, name = path.rpartition("/")
+        if not path.startswith(f"{FOLDER}/runs/") or ".." in path.split("/"):
+            return False
         if folder not in self._kept:
             place = (self._root / folder).resolve()
             is_stored = place.is_relative_to((self._root / FOLDER / "runs").resolve()) and place.is_dir()
