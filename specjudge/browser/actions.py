@@ -13,7 +13,7 @@ from playwright.async_api import Locator as Live
 from specjudge.browser import navigation, page_scripts, routes
 from specjudge.browser.answers import body_of, facts_of
 from specjudge.browser.chromium import script
-from specjudge.browser.errors import Missed, Undeclared, Unsupported
+from specjudge.browser.errors import PAGE_LOADING, Missed, TimedOut, Undeclared, Unsupported
 from specjudge.browser.locators import native
 from specjudge.browser.readings import describe_state, extracted, read
 from specjudge.browser.session import GRACE_SECONDS, Session
@@ -158,12 +158,14 @@ async def _operate(
                 str(values[0]), **options
             )
         await session.attempt(work, seconds + GRACE_SECONDS)
-    except Missed as error:
-        if not action.locator or not str(error).startswith("Timeout"):
+    except TimedOut as error:
+        out_of_time = f"time ran out after {seconds:g} s"
+        if error.waited_for == PAGE_LOADING:
+            raise Missed(f"{out_of_time}, while {PAGE_LOADING}") from None
+        if not action.locator:
             raise
-        raise Missed(
-            await describe_state(session, session.live(action.locator), otherwise="covered or moving")
-        ) from None
+        live = session.live(action.locator)
+        raise Missed(await describe_state(session, live, otherwise=error.waited_for or out_of_time)) from None
 
 
 async def _on_element(session: Session, action: Action, values: list[Any], options: dict[str, Any]) -> None:

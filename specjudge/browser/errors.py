@@ -14,6 +14,15 @@ class Hung(Missed):
         super().__init__("the page does not respond")
 
 
+class TimedOut(Missed):
+    """`waited_for` is the last thing that held Playwright up, if its call log names one."""
+
+    def __init__(self, error: PlaywrightError) -> None:
+        super().__init__(first_line(error))
+        lines = reversed(str(error).partition("\nCall log:")[2].splitlines())
+        self.waited_for = next((said for line in lines for end, said in _WAITS.items() if line.endswith(end)), "")
+
+
 class Unreachable(Exception):
     """The site could not be reached at all."""
 
@@ -30,6 +39,18 @@ class Crashed(Exception):
     """The tab or the browser is gone."""
 
 
+PAGE_LOADING = "the next page was still loading"
+_WAITS = {
+    "intercepts pointer events": "covered by another element",
+    "element is not stable": "still moving",
+    "element is not enabled": "disabled",
+    "element is not editable": "read-only",
+    "element is outside of the viewport": "outside the viewport",
+    "element was detached from the DOM, retrying": "replaced again and again",
+    "did not find some options": "no such option",
+    "option being selected is not enabled": "that option is disabled",
+    "waiting for scheduled navigations to finish": PAGE_LOADING,
+}
 _GONE = re.compile(r"(?:Target|Page) crashed|(?:context or browser|Browser) has been closed|Connection closed")
 _MALFORMED = re.compile(r"while parsing (?:css )?selector|Unknown engine|is not a valid (?:selector|XPath)|Unknown key")
 

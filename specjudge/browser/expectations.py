@@ -94,9 +94,12 @@ async def _actual(session: Session, expectation: Expectation, message: str) -> s
     """Playwright gives the actual value only in its message."""
     found = re.search(r"\nActual value: (.*?) ?(?:\nError: |\nCall log:|\nAria snapshot:|\Z)", message, re.S)
     value = found[1] if found else "None"
-    if expectation.locator and (value == "None" or "\nError: " in message.partition("\nCall log:")[0]):
+    complaint = re.search(r"\nError: (?:Error: )?(.*)", message.partition("\nCall log:")[0])
+    if expectation.locator and (value == "None" or complaint):
+        no_value = "no such attribute" if expectation.matcher == "toHaveAttribute" else "no value"
+        otherwise = value if value != "None" else complaint[1].strip() if complaint else no_value
         try:
-            return await describe_state(session, session.live(expectation.locator), otherwise=value)
+            return await describe_state(session, session.live(expectation.locator), otherwise)
         except Missed as error:
             return str(error)
     is_text = isinstance(expectation.expected, str) or "Text" in expectation.matcher

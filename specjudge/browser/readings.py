@@ -1,10 +1,8 @@
 """Reading a value from the page, and saying what state an element is in."""
 
 import re
-from contextlib import suppress
 from typing import Any
 
-from playwright.async_api import Error
 from playwright.async_api import Locator as Live
 
 from specjudge.browser.errors import Missed, Unsupported
@@ -26,17 +24,12 @@ _INSIDE_A_VALUE = re.compile(r"(?<=\d)(?=[.,]?\d)|(?<=\d[.,])(?=\d)|(?<=[a-z])(?
 
 
 async def describe_state(session: Session, live: Live, otherwise: str) -> str:
-    """Why an element could not be used or measured, in a few words."""
+    """Why an element could not be used or measured: it is absent, ambiguous or hidden, or else `otherwise`."""
 
     async def look() -> str:
         if (count := await live.count()) != 1:
             return f"{count} elements match" if count else "no such element"
-        if not await live.is_visible():
-            return "hidden"
-        with suppress(Error):
-            if not await live.is_enabled(timeout=500):
-                return "disabled"
-        return otherwise
+        return otherwise if await live.is_visible() else "hidden"
 
     return await session.attempt(look(), GRACE_SECONDS)
 

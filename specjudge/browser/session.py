@@ -13,7 +13,15 @@ from playwright.async_api import BrowserContext, Dialog, Error, Frame, Page, Pla
 from playwright.async_api import Locator as Live
 
 from specjudge.browser.chromium import Chromium, quietly, script
-from specjudge.browser.errors import Crashed, Hung, Missed, Unsupported, first_line, raise_if_not_the_sites_doing
+from specjudge.browser.errors import (
+    Crashed,
+    Hung,
+    Missed,
+    TimedOut,
+    Unsupported,
+    first_line,
+    raise_if_not_the_sites_doing,
+)
 from specjudge.browser.locators import resolve
 from specjudge.browser.request_policy import RequestPolicy
 from specjudge.browser.traffic import Traffic
@@ -119,7 +127,7 @@ class Session:
         except Error as error:
             self.raise_if_crashed()
             raise_if_not_the_sites_doing(error)
-            raise Missed(first_line(error)) from None
+            raise (TimedOut(error) if first_line(error).startswith("Timeout") else Missed(first_line(error))) from None
         except TypeError as error:  # an option that Playwright for Python does not have
             raise Unsupported(str(error)) from None
 

@@ -133,6 +133,7 @@ class CheckRunner:
             update = {"detail": self.suite.redactor.text(str(unworded)), "cause": Cause.HARNESS_DEFECT}
             return verdict.model_copy(update=update | {"exit": unworded.exit})
         self.needing_agent += needs_agent
+        verdict = verdict.model_copy(update={"lacks_agent": needs_agent})
         return with_moves(verdict, log, self._run_id, self.suite)
 
     async def _judge_again_if_cut_off(self, job: Job, new_policy: Callable[[], RequestPolicy]) -> tuple[Verdict, Log]:
