@@ -330,7 +330,8 @@ class Run(Record):
     agent: str = "none"
     fail_on: FailOn = "fail"
     shard: tuple[int, int] | None = None
-    is_whole: bool = True  # no page was left out
+    is_whole: bool = True  # no page or check was left out
+    left_out: tuple[str, ...] = ()  # the ids of the checks of its pages that were not asked for
     suite: str = ""  # a digest of all the checks that were selected, before any sharding
     verdicts: tuple[Verdict, ...] = ()
     problems: tuple[Problem, ...] = ()

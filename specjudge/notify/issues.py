@@ -169,8 +169,10 @@ class _Clerk:
             verdicts=self._verdicts,
             to_file=[v for v in page.verdicts if v.result.is_unsettled and not self._excuse(v)] if page else [],
             is_acked=lambda verdict: bool(self._acks.covering(verdict)),
-            # A page may be missing from a run only because it wasn't asked for.
-            is_deleted=lambda listed: bool(page) or not (self._root / listed.file).exists(),
+            # A page or a check may be missing from a run only because it wasn't asked for.
+            is_deleted=lambda listed: (
+                listed.id not in self._run.left_out if page else not (self._root / listed.file).exists()
+            ),
             failed_since=self._failed_since,
         )
 

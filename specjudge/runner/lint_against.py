@@ -21,7 +21,7 @@ _SHAPES_VERDICTS = ("base_url", "allowed_origins", "dismiss", "expect_timeout", 
 
 def changes_since(config: Config, ref: str) -> list[Finding]:
     with tempfile.TemporaryDirectory(prefix="specjudge-") as scratch:
-        root = _check_out(config.root, ref, Path(scratch).resolve())
+        root = check_out(config.root, ref, Path(scratch).resolve())
         file = root / (config.file.name if config.file else FILE_NAME)
         try:
             earlier = load(file) if file.exists() else Config(root=root)
@@ -49,7 +49,7 @@ def _read(config: Config) -> tuple[list[Planned], list[Finding]]:
     return checks, [one for one in find_flaws(project).findings if one.rule == "missing-await"]
 
 
-def _check_out(root: Path, ref: str, scratch: Path) -> Path:
+def check_out(root: Path, ref: str, scratch: Path) -> Path:
     """Through an index of our own, which leaves the repository as it is."""
 
     def git(*arguments: str, given: bytes = b"") -> bytes:

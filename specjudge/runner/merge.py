@@ -46,7 +46,10 @@ def merge_shards(config: Config, folders: Sequence[Path]) -> Run:
 def _read_shard(given: Path) -> tuple[Path, Run]:
     folder = given / FOLDER if (given / FOLDER).is_dir() else given
     runs = Runs(given, folder)
-    if not (entries := runs.entries()) or not (run := runs.load(entries[-1])).shard:
+    entries = runs.entries()
+    if damage := runs.ledger.damage(since=entries[-1].run_id if entries else None):
+        raise UnusableError(f"The shard in {given} can't be merged: {damage} Run that shard again.")
+    if not entries or not (run := runs.load(entries[-1])).shard:
         raise UsageError(f"The latest run in {given} is not a shard. Each folder must come from `nightly --shard`.")
     if changed := runs.changed_files(entries[-1]):
         path, state = next(iter(changed.items()))

@@ -72,6 +72,8 @@ class Runs:
         folder = self.folder(run.run_id)
         earlier = next((entry for entry in self.entries() if entry.run_id == run.run_id), None)
         revision = earlier.revision + 1 if earlier else 1
+        while earlier and (folder / _stored_name("results", revision)).exists():  # its ledger line is damaged
+            revision += 1
         if earlier:  # evidence keeps the hashes that it was captured with
             hashes = dict(self.manifest(earlier).files)
             hashes[_stored_name("manifest", earlier.revision)] = earlier.manifest
@@ -137,8 +139,7 @@ class Runs:
         return changed
 
     def verify(self) -> list[str]:
-        if problems := self.ledger.broken_links():
-            return problems
+        problems = self.ledger.broken_links()
         for entry in self.entries():
             try:
                 problems += [f"{path}: {state}" for path, state in self.changed_files(entry).items()]
