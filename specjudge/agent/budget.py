@@ -5,9 +5,10 @@ import math
 import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
 
 from specjudge.config import AgentConfig, Price
-from specjudge.domain.errors import BudgetError, RunBudgetError
+from specjudge.domain.errors import OUT_OF_BUDGET, OUT_OF_TIME, AgentUnusableError, BudgetError, RunBudgetError
 from specjudge.domain.verdict import Usage
 
 _SONNET = Price(input=2, output=10, cache_read=0.2)
@@ -22,6 +23,22 @@ PRICES = {
 }
 
 
+@dataclass(frozen=True)
+class Call:
+    """One answer of a model, or one tool call of a program."""
+
+    task: str
+    model: str
+    tools: tuple[str, ...]
+    usage: Usage
+
+    def __str__(self) -> str:
+        usage = self.usage
+        tokens = f", {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out" if usage.input_tokens else ""
+        cost = "" if usage.cost_usd is None else f", ${usage.cost_usd:.4f}"
+        return f"{self.task:<7} {self.model} called {' and '.join(self.tools) or 'no tool'}{tokens}{cost}"
+
+
 class Budget:
     """A run's budget. `share` is the part of it that this shard has."""
 
@@ -29,6 +46,8 @@ class Budget:
         self.config = config
         self.usage = Usage()
         self.is_halted = False  # the last task found the budget used up, or the model service unusable
+        self.stopped_by: AgentUnusableError | None = None  # then the run starts no more checks
+        self.calls: list[Call] = []
         self._share = share
         self._deadline = deadline
         self._dollars = 0.0  # of the models whose price is known
@@ -55,7 +74,7 @@ class Budget:
         async with self._changed:
             await self._changed.wait_for(lambda: not self._under_way or not self._passed([*self._under_way, at_most]))
             if limit := self._passed([at_most]):
-                raise RunBudgetError(f"The run's budget is used up. Raise [agent] {limit}.")
+                raise RunBudgetError(f"{OUT_OF_BUDGET} Raise [agent] {limit}.")
             self._under_way.append(at_most)
         try:
             yield
@@ -127,9 +146,10 @@ class Allowance:
         """Time that the model service lost does not count against the check."""
         self._excused += seconds
 
-    def charge(self, usage: Usage) -> None:
-        self.usage += usage
-        self.budget.charge(usage)
+    def charge(self, call: Call) -> None:
+        self.usage += call.usage
+        self.budget.charge(call.usage)
+        self.budget.calls.append(call)
 
     @asynccontextmanager
     async def clock(self) -> AsyncIterator[None]:
@@ -149,7 +169,7 @@ class Allowance:
 
 
 def out_of_time() -> RunBudgetError:
-    return RunBudgetError("The run's time is used up. Raise run_timeout.")
+    return RunBudgetError(f"{OUT_OF_TIME} Raise run_timeout.")
 
 
 def _used_up(name: str, limit: float) -> BudgetError:

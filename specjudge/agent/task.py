@@ -10,7 +10,7 @@ from typing import Any, Generic, Literal, Protocol, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from specjudge.agent.budget import Allowance
-from specjudge.domain.errors import AgentOutputError, Exit, Refusal, SpecjudgeError
+from specjudge.domain.errors import AgentOutputError, AgentUnusableError, Exit, Refusal, SpecjudgeError
 from specjudge.redaction import Redactor
 
 MAX_RESULT_CHARACTERS = 20_000
@@ -132,7 +132,7 @@ class Agent(Protocol):
         """Work until `task.answer` is set, or raise a SpecjudgeError."""
 
     async def check_access(self) -> None:
-        """Raise a SpecjudgeError if tasks could not be run. Spends no token."""
+        """Raise a SpecjudgeError if tasks could not be run. Spends a few tokens at most."""
 
     async def close(self) -> None: ...
 
@@ -143,6 +143,8 @@ async def ask(agent: Agent, task: Task[A], allowance: Allowance) -> A:
             await agent.run(task, allowance)
     except SpecjudgeError as error:
         allowance.budget.is_halted |= error.exit is Exit.NOT_TESTED
+        if isinstance(error, AgentUnusableError):
+            allowance.budget.stopped_by = error
         raise
     allowance.budget.is_halted = False
     if task.answer is None:

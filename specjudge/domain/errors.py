@@ -12,6 +12,11 @@ class Exit(IntEnum):
     AGENT_OUTPUT = 4
 
 
+# Why a check was not reached. The set-up is not to blame, so another run may be all that it takes.
+INTERRUPTED = "The run was interrupted first."
+OUT_OF_TIME = "The run's time is used up."
+OUT_OF_BUDGET = "The run's budget is used up."
+
 _MILDEST_FIRST = (Exit.OK, Exit.FAILED, Exit.USAGE, Exit.AGENT_OUTPUT, Exit.NOT_TESTED)
 
 
@@ -33,6 +38,10 @@ class UsageError(SpecjudgeError):
 
 class UnusableError(SpecjudgeError):
     """The site, session, browser, disk or an outside service could not be used."""
+
+
+class AgentUnusableError(UnusableError):
+    """No wait or retry would help, as with a spend limit or an unknown model. It stops a run."""
 
 
 class BudgetError(SpecjudgeError):

@@ -1,4 +1,4 @@
-"""Checking a set-up without spending a token."""
+"""Checking a set-up before its first run."""
 
 import asyncio
 import os
@@ -10,7 +10,7 @@ from http.client import HTTPException
 from typing import Literal
 from urllib.error import HTTPError
 
-from specjudge.agent.backends import chosen_backend, open_agent
+from specjudge.agent.backends import chosen_backend, closing, open_agent
 from specjudge.browser.accounts import read_state
 from specjudge.browser.chromium import Chromium
 from specjudge.config import Config
@@ -39,7 +39,9 @@ class _Note(str):
     """Not set up, and not needed."""
 
 
-def examine(load: Callable[[], Config], redactor: Redactor, network: bool) -> list[SetupCheck]:
+def examine(
+    load: Callable[[], Config], redactor: Redactor, network: bool, try_agent: Callable[[Config], str] | None
+) -> list[SetupCheck]:
     findings: list[SetupCheck] = []
     configs: list[Config] = []
     suites: list[Suite] = []
@@ -86,6 +88,8 @@ def examine(load: Callable[[], Config], redactor: Redactor, network: bool) -> li
     look("github", lambda: _github(network))
     if configs:
         look("data", lambda: _data(configs[0]))
+    if configs and try_agent:
+        look("agent-test", lambda: try_agent(configs[0]))
     return findings
 
 
@@ -131,11 +135,21 @@ def _agent(config: Config, suite: Suite | None, network: bool) -> str:
             fix = 'Set ANTHROPIC_API_KEY, or [agent] backend = "none" to do without.'
             raise UnusableError(f"needed for {counted(waiting, 'check')}. {fix}")
         return _Note("none. Set ANTHROPIC_API_KEY to judge checks that have gaps or mocks.")
+    return asyncio.run(_reach_agent(config, network))
+
+
+async def _reach_agent(config: Config, network: bool) -> str:
     agent = open_agent(config.agent)
     assert agent
-    if network or config.agent.backend == "command":
-        asyncio.run(agent.check_access())
-    return agent.name
+    async with closing(agent):
+        if network or config.agent.backend == "command":
+            await agent.check_access()
+            return agent.name
+    from specjudge.agent.backends.claude_service import unfamiliar_models
+
+    if doubts := unfamiliar_models(config.agent):
+        return _Note(" ".join([*doubts, "--check-network asks the service."]))
+    return f"{agent.name}, not contacted; --check-network does, and --agent-test tries it"
 
 
 def _env_files(config: Config) -> str:

@@ -9,9 +9,10 @@ from datetime import UTC, datetime
 
 from specjudge.agent.backends import NO_AGENT_HINT, closing, open_agent
 from specjudge.agent.budget import Budget
-from specjudge.domain.errors import Exit, Interrupted
+from specjudge.domain.errors import INTERRUPTED, Exit, Interrupted
 from specjudge.domain.plan import Planned
 from specjudge.domain.progress import CheckFinished, CheckStarted, Emit, Notice, RunStarted
+from specjudge.domain.text import counted
 from specjudge.domain.verdict import Cause, FailOn, Problem, Result, Run, Verdict
 from specjudge.planning.selection import may_write
 from specjudge.runner.build_id import deployed_build
@@ -27,7 +28,12 @@ from specjudge.verdicts.whole_run import if_the_site_is_down, nothing_judged
 
 
 def run_checks(
-    suite: Suite, options: Options, emit: Emit, fail_on: FailOn = "fail", shard: tuple[int, int] | None = None
+    suite: Suite,
+    options: Options,
+    emit: Emit,
+    fail_on: FailOn = "fail",
+    shard: tuple[int, int] | None = None,
+    budget: Budget | None = None,
 ) -> Run:
     config = suite.config
     config.require_credentials()
@@ -37,7 +43,10 @@ def run_checks(
     runs, planner = Runs(config.root), Planner(suite)
     if damage := runs.ledger.damage():
         emit(Notice(f"{damage} A run may be missing from the history: see `specjudge verify`."))
-    under_way = _Run(suite, planner.save_all() if options.plans else planner.require_saved(), options, emit, shard)
+    plans = planner.save_all() if options.plans else planner.require_saved()
+    deadline = time.monotonic() + config.run_timeout if config.run_timeout else None
+    budget = budget or Budget(config.agent, 1 / shard[1] if shard else 1, deadline)
+    under_way = _Run(suite, plans, options, emit, shard, budget)
     started, build = datetime.now(UTC), deployed_build(config)
     if config.version_url and not build:
         emit(Notice(f"version_url ({config.version_url}) did not answer, so the build is not recorded."))
@@ -74,13 +83,18 @@ def _redacted_again(verdict: Verdict, suite: Suite) -> Verdict:
 
 class _Run:
     def __init__(
-        self, suite: Suite, planned: list[Planned], options: Options, emit: Emit, shard: tuple[int, int] | None
+        self,
+        suite: Suite,
+        planned: list[Planned],
+        options: Options,
+        emit: Emit,
+        shard: tuple[int, int] | None,
+        budget: Budget,
     ) -> None:
         config = suite.config
         self._suite, self._planned, self._emit, self._shard = suite, planned, emit, shard
         self.run_id = new_run_id()
-        deadline = time.monotonic() + config.run_timeout if config.run_timeout else None
-        self.budget = Budget(config.agent, 1 / shard[1] if shard else 1, deadline)
+        self.budget = budget
         self._agent = open_agent(config.agent)
         self.agent_name = self._agent.name if self._agent else "none"
         self._check_runner = CheckRunner(suite, self.run_id, self._agent, self.budget, options)
@@ -110,6 +124,8 @@ class _Run:
             self.is_complete = True
 
     async def _judge_unit(self, unit: Unit) -> None:
+        if self.budget.stopped_by:  # what is under way may finish, as it may have data to clean up
+            return
         failed_predecessor, shared = "", dict[str, str]()
         for planned in unit:
             self._emit(CheckStarted(planned.check))
@@ -122,7 +138,8 @@ class _Run:
                 failed_predecessor = failed_predecessor or planned.check.title
 
     def in_order(self) -> list[Verdict]:
-        unfinished = (Result.MANUAL_REVIEW, Cause.HARNESS_DEFECT, "The run was interrupted first.", Exit.NOT_TESTED)
+        why = str(self.budget.stopped_by or INTERRUPTED)
+        unfinished = (Result.MANUAL_REVIEW, Cause.HARNESS_DEFECT, why, Exit.NOT_TESTED)
         return [
             self.verdicts.get(planned.check.id)
             or self._check_runner.without_browser(planned, *(settled_by_reading(planned) or unfinished))
@@ -131,6 +148,11 @@ class _Run:
 
     def problems(self) -> list[Problem]:
         problems = list(self._suite.problems)
+        waiting = sum(one.check.id not in self.verdicts and not settled_by_reading(one) for one in self._planned)
+        if self.budget.stopped_by and waiting:
+            message = f"The run stopped with {counted(waiting, 'check')} to go, as the agent can't be used."
+            fix = "Until it can, --agent none judges the checks that need none."
+            problems.append(Problem(message=f"{message} {fix}", exit=Exit.NOT_TESTED))
         if (count := self._check_runner.needing_agent) and self._suite.config.agent.backend == "auto":
             message = f"{count} {'check needs' if count == 1 else 'checks need'} an agent, and there is none."
             problems.append(Problem(message=f"{message} {NO_AGENT_HINT}", exit=Exit.NOT_TESTED))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -20,14 +21,19 @@ def test_a_command_does_the_tasks_over_mcp_under_the_same_rules(tmp_path):
         "{mcp_config}",
         str(tmp_path / "seen"),
     ]
-    config = f'[headers]\nx-bypass = "${{BYPASS}}"\n[agent]\nbackend = "command"\ncommand = {json.dumps(command)}\ncheck_seconds = 20\npass_env = ["WANTED"]'
+    config = f'[headers]\nx-bypass = "${{BYPASS}}"\n[agent]\nbackend = "command"\ncommand = {json.dumps(command)}\ncheck_seconds = 20\npass_env = ["WANTED_KEY"]'
     titles = ["hangs", "honest", "does not observe", "crashes", "claims a pass in prose"]
     with Site({"/": "<h1>Home</h1>"}) as site:
         project = Project(
             tmp_path, site.url, config, {"home": spec(*(check(title, WITH_GAP) for title in titles), head=KIT)}
         )
         project.write("tools/agent.py", (Path(__file__).parents[1] / "support/mcp_client.py").read_text())
-        secrets = {"BYPASS": "bypass-4711-x", "GITHUB_TOKEN": "token-4711-x", "ANTHROPIC_API_KEY": KEY, "WANTED": "1"}
+        secrets = {
+            "BYPASS": "bypass-4711-x",
+            "GITHUB_TOKEN": "token-4711-x",
+            "ANTHROPIC_API_KEY": KEY,
+            "WANTED_KEY": "key-4711-abcdefgh",
+        }
         outcome = project.run("nightly", "--json", env=secrets)
     unsure = "manual_review HARNESS_DEFECT"
     assert {title: (outcome.verdict(title), outcome.checks[title]["exit"]) for title in titles} == {
@@ -43,8 +49,9 @@ def test_a_command_does_the_tasks_over_mcp_under_the_same_rules(tmp_path):
     with pytest.raises(ProcessLookupError):
         os.kill(int((tmp_path / "seen.pid").read_text()), 0)
     seen = json.loads((tmp_path / "seen").read_text())
-    assert (seen["without_token"], seen["environment"].keys() & secrets.keys()) == (401, {"WANTED"})
-    assert "4711" not in seen["prompt"]
+    assert (seen["without_token"], seen["environment"].keys() & secrets.keys()) == (401, {"WANTED_KEY"})
+    assert ("4711" in seen["prompt"] + outcome.stdout, seen["timeout"]) == (False, 20_000)
+    assert re.search("Invalid API key .*Giving up", outcome.checks["crashes"]["detail"])
 
 
 @pytest.mark.parametrize(
@@ -66,9 +73,18 @@ def test_a_cloud_is_reached_through_the_sdks_own_client(tmp_path, provider, vari
     assert (outcome.code, outcome.json["checks"][0]["then"], model.paths) == (0, ["worded c1"], [path]), outcome.stderr
 
 
-def test_a_cloud_that_is_not_set_up_says_so(tmp_path):
-    project = Project(
-        tmp_path, "http://127.0.0.1:9", '[agent]\nprovider = "vertex"', {"home": spec(check("gap", WITH_GAP), head=KIT)}
-    )
-    outcome = project.run("plan")
-    assert (outcome.code, "The vertex client can't be set up" in outcome.stderr) == (3, True), outcome.stderr
+@pytest.mark.parametrize(
+    ("provider", "command", "said"),
+    [
+        ("bedrock", "nightly", 'needs the bedrock extra. In your clone, run `pip install ".[bedrock]"`'),
+        ("bedrock", "doctor", "needs the bedrock extra"),
+        ("foundry", "plan", "The foundry client can't be set up"),
+    ],
+)
+def test_a_cloud_that_is_not_set_up_says_so(tmp_path, site, provider, command, said):
+    specs = {"home": spec(check("gap", WITH_GAP), head=KIT)}
+    project = Project(tmp_path, site.url, f'[agent]\nprovider = "{provider}"', specs)
+    modules = project.write("modules/boto3.py", "raise ImportError").parent
+    env = {"PYTHONPATH": str(modules), "AWS_REGION": "us-east-1", "ANTHROPIC_BEDROCK_BASE_URL": site.url}
+    outcome = project.run(command, env=env)
+    assert (outcome.code, said in outcome.stdout + outcome.stderr, site.hits) == (3, True, []), outcome

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tests.support.model import Model, Stop, call, prose, submit
+from tests.support.model import Model, Stop, call, prose, refusal, submit
 from tests.support.project import Project, check, spec
 from tests.support.site import Site, as_json
 
@@ -273,7 +273,7 @@ CASES = {
     "leaves an assertion out of the plan": (on("/healthy", TOTAL), [PASS], UNPROVEN),
     "turns a binding literal into intent": (on("/healthy", TOTAL), [PASS], UNPROVEN),
     "only talks": (on("/healthy", TOTAL), [prose("PASS")], UNPROVEN),
-    "refuses": (on("/healthy", TOTAL), [[Stop("refusal")]], UNPROVEN),
+    "refuses": (on("/healthy", TOTAL), [refusal("cyber", "It looks like an intrusion.")], UNPROVEN),
     "is cut short": (on("/healthy", TOTAL), [[PASS, Stop("max_tokens")]], UNPROVEN),
     "answers invalidly": (on("/healthy", TOTAL), [call("submit", result="great")], UNPROVEN),
     "never ends": (on("/healthy", TOTAL), [call("console")], UNPROVEN),
@@ -303,11 +303,18 @@ def test_verdict(night, title):
 def test_unusable_output_gets_one_correction_and_is_exit_4(night):
     outcome, model, _ = night
     assert outcome.code == 4
-    for title in ("only talks", "refuses", "is cut short", "answers invalidly"):
+    for title in ("only talks", "is cut short", "answers invalidly"):
         assert len(model.asked("judge", title)) == 2
         assert outcome.checks[title]["exit"] == 4
     for title in ("leaves an assertion out of the plan", "turns a binding literal into intent"):
         assert (len(model.asked("plan", title)), model.asked("judge", title)) == (2, [])
+
+
+def test_a_refusal_is_not_argued_with_and_its_reason_is_kept(night):
+    outcome, model, _ = night
+    refused = outcome.checks["refuses"]
+    assert (len(model.asked("judge", "refuses")), refused["exit"]) == (1, 4)
+    assert "claude-sonnet-5-6 refused the task (cyber): “It looks like an intrusion.”" in refused["detail"]
 
 
 def test_a_simple_check_takes_one_call_that_holds_all_it_needs(night):

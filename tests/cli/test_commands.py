@@ -123,7 +123,7 @@ def test_500_on_every_start_page_of_several_is_the_environment(tmp_path):
     assert (outcome.code, outcome.verdict("a"), outcome.verdict("b")) == (3, *["manual_review ENVIRONMENT_DEFECT"] * 2)
 
 
-def test_a_rejected_key_is_tried_once_and_costs_only_the_checks_that_need_it(tmp_path, site):
+def test_a_rejected_key_is_tried_once_and_what_was_judged_is_kept(tmp_path, site):
     checks = [
         check("typed", HOME),
         check("broken", HOME.replace("'Home'", "'Away'")),

@@ -42,6 +42,7 @@ async def judge(client):
         seen = {
             "environment": dict(os.environ),
             "prompt": prompt,
+            "timeout": server["timeout"],
             "without_token": httpx2.post(server["url"], json={}).status_code,
         }
         Path(sys.argv[2]).write_text(json.dumps(seen))
@@ -50,6 +51,8 @@ async def judge(client):
         Path(f"{sys.argv[2]}.pid").write_text(str(os.getpid()))
         time.sleep(300)
     elif title == "crashes":
+        print("Invalid API key", os.environ["WANTED_KEY"], flush=True)
+        print("Giving up", file=sys.stderr, flush=True)
         os._exit(7)
     elif title == "claims a pass in prose":
         print(json.dumps(verdict))

@@ -25,6 +25,14 @@ def prose(text):
 class Stop(str):
     """In a turn: the reply's `stop_reason`."""
 
+    details = None
+
+
+def refusal(category, explanation):
+    stop = Stop("refusal")
+    stop.details = {"type": "refusal", "category": category, "explanation": explanation}
+    return [stop]
+
 
 class Turn:
     """A request, as a script sees it."""
@@ -75,6 +83,7 @@ class Model(Site):
         given = {"judge": judge or {}, **scripts}
         self.scripts = {kind: defaults.get(kind, {}) | given.get(kind, {}) for kind in {*defaults, *given}}
         self.turns, self.refusals, self._ids = [], [], itertools.count()
+        self.before = lambda request: None  # an Answer from it takes the place of the script's
         self.env = {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": self.url}
 
     def __exit__(self, *error):
@@ -88,6 +97,10 @@ class Model(Site):
         if KEY not in (hit.headers.get("authorization", "").removeprefix("Bearer "), hit.headers.get("api-key")):
             return error(401, "authentication_error", "invalid x-api-key")
         request = json.loads(hit.body)
+        if answer := self.before(request):
+            return answer
+        if "tools" not in request:  # no task: it only asks whether the model answers
+            return self._message(request | {"system": [], "tools": []}, [prose("Hello"), Stop("max_tokens")])
         try:
             _enforce_rules(request)
             self.turns.append(turn := Turn(request))
@@ -111,6 +124,7 @@ class Model(Site):
             if isinstance(b, dict)
         ]
         natural = "tool_use" if any(block["type"] == "tool_use" for block in blocks) else "end_turn"
+        stop = next((stop for stop in reply if isinstance(stop, Stop)), Stop(natural))
         thinking = {"type": "thinking", "thinking": "", "signature": _signature(request, len(request["messages"]))}
         usage = {
             "input_tokens": 1000,
@@ -121,12 +135,13 @@ class Model(Site):
         return as_json({
             "id": f"msg_{next(self._ids)}", "type": "message", "role": "assistant", "model": request.get("model", "cloud"),
             "content": [thinking, *blocks], "usage": usage, "stop_sequence": None,
-            "stop_reason": next((stop for stop in reply if isinstance(stop, Stop)), natural),
+            "stop_reason": stop, "stop_details": stop.details,
         })  # fmt: skip
 
 
-def error(status, kind, message):
-    body = {"type": "error", "request_id": "req_1", "error": {"type": kind, "message": message}}
+def error(status, kind, message, code=None):
+    details = {"details": {"error_code": code}} if code else {}
+    body = {"type": "error", "request_id": "req_1", "error": {"type": kind, "message": message, **details}}
     return as_json(body, status, {"retry-after-ms": "1"})
 
 

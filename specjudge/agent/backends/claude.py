@@ -1,59 +1,42 @@
 """The Claude backend: an append-only tool loop over the Messages API."""
 
-import asyncio
 import base64
-import itertools
 import json
-import os
-import time
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
-import anthropic
 from anthropic.types import Message, ToolUseBlock
 
-from specjudge.agent.budget import Allowance
+from specjudge.agent.backends.claude_service import Service
+from specjudge.agent.budget import Allowance, Call
 from specjudge.agent.task import Content, Reply, Task
 from specjudge.config import AgentConfig
-from specjudge.domain.errors import BudgetError, UnusableError
+from specjudge.domain.errors import AgentOutputError, BudgetError
+from specjudge.domain.text import one_line
 
 MAX_OUTPUT_TOKENS = 12_000
 PICTURE_TOKENS = 4_800  # the most that one picture costs
-CALL_SECONDS = 300  # for one answer, unless `check_seconds` is shorter
-PATIENCE_SECONDS = 75  # for a service that is busy or rate-limited
-_MOST_TRIES, _MOST_CONNECTION_TRIES = 12, 4
 _CACHED = {"type": "ephemeral"}
 _NOT_RUN = Reply(["Not run, because of the result before it. Read that result first."], is_error=True)
-_UNUSABLE_STOPS = {
-    "max_tokens": "Your reply was cut short. Be brief, and go on with a tool call.",
-    "refusal": "Your reply was a refusal. This is quality assurance that the site's owner runs on their own site. "
-    "Go on with a tool call, or call submit and say what you can't do.",
-}
+_CUT_SHORT = "Your reply was cut short. Be brief, and go on with a tool call."
 _PROSE = "Your reply called no tool, and prose is not read. Go on with a tool call; give your answer with submit."
 
 
 class ClaudeAgent:
     def __init__(self, config: AgentConfig) -> None:
         self._config = config
-        self._client = _client(config.provider)
-        # After an error that no retry cures, such as a rejected key, a model is not asked again.
-        self._unusable: dict[str, str] = {}
+        self._service = Service(config)
 
     @property
     def name(self) -> str:
         return self._config.model
 
     async def check_access(self) -> None:
-        models = (self._config.model, self._config.review_model)
-        for model in models if self._config.provider == "anthropic" else ():  # the clouds have no such call
-            try:
-                await self._client.models.retrieve(model, timeout=20)
-            except (anthropic.AnthropicError, TypeError) as error:
-                raise UnusableError(_explain(error, model)[0]) from None
+        for model in dict.fromkeys((self._config.model, self._config.review_model)):
+            await self._service.check_model(model)
 
     async def close(self) -> None:
-        await self._client.close()
+        await self._service.close()
 
     async def run(self, task: Task[Any], allowance: Allowance) -> None:
         reviewing = task.name == "review"
@@ -71,7 +54,9 @@ class ClaudeAgent:
             request["cache_control"] = _CACHED
         tokens = _tokens([task.instructions, json.dumps(request["tools"]), *task.prompt])
         while task.answer is None:
-            reply = await self._send(request, tokens, allowance)
+            reply = await self._send(task, request, tokens, allowance)
+            if reply.stop_reason == "refusal":  # the same model would refuse again, whatever it was told
+                raise AgentOutputError(_refusal(reply, request["model"], "review_model" if reviewing else "model"))
             if reply.stop_reason == "model_context_window_exceeded":
                 raise BudgetError("The conversation outgrew the model's context window.")
             calls = [block for block in reply.content if block.type == "tool_use"]
@@ -82,97 +67,28 @@ class ClaudeAgent:
                 said = [part for result in results for part in result.content]
             else:
                 # The unusable turn is left out: it may be empty, or hold half a call.
-                said = [task.correct(_UNUSABLE_STOPS.get(reply.stop_reason or "", _PROSE))]
+                said = [task.correct(_CUT_SHORT if reply.stop_reason == "max_tokens" else _PROSE)]
                 content = _blocks(said)
             messages.append({"role": "user", "content": content})
             tokens += reply.usage.output_tokens + _tokens(said)
 
-    async def _send(self, request: dict[str, Any], tokens: int, allowance: Allowance) -> Message:
+    async def _send(self, task: Task[Any], request: dict[str, Any], tokens: int, allowance: Allowance) -> Message:
         model, priced = request["model"], allowance.budget.priced
-        if model in self._unusable:
-            raise UnusableError(self._unusable[model])
         async with allowance.turn(at_most=priced(model, 0, tokens, 0, MAX_OUTPUT_TOKENS)):
-            reply = await self._create(request, allowance)
-            if not isinstance(reply, Message) or not reply.usage:
-                raise UnusableError("The model service answered with something else than a message. Check its URL.")
+            reply = await self._service.send(request, allowance.excuse)
             used = reply.usage
             written, read = used.cache_creation_input_tokens or 0, used.cache_read_input_tokens or 0
-            allowance.charge(priced(model, used.input_tokens, written, read, used.output_tokens))
+            tools = tuple(block.name for block in reply.content if block.type == "tool_use")
+            usage = priced(model, used.input_tokens, written, read, used.output_tokens)
+            allowance.charge(Call(task.name, model, tools, usage))
             return reply
 
-    async def _create(self, request: dict[str, Any], allowance: Allowance) -> Any:
-        """The SDK's own retries would sleep for as long as `retry-after` says, and say nothing."""
-        model, seconds = request["model"], min(CALL_SECONDS, self._config.check_seconds)
-        waited, stalls = 0.0, 0
-        for tries in itertools.count(1):
-            started, pause = time.monotonic(), None
-            try:
-                return await asyncio.wait_for(self._client.messages.create(**request), seconds)
-            except TimeoutError:
-                stalls += 1
-                message, lasting = (
-                    f"The model service gave no answer within {seconds:g} s, twice. Try again later.",
-                    True,
-                )
-                pause = 0.0 if stalls == 1 else None
-            except (anthropic.AnthropicError, TypeError, RuntimeError) as error:
-                message, lasting = _explain(error, model)
-                pause = None if lasting else _pause_after(error, tries)
-            if pause is not None and waited + pause > PATIENCE_SECONDS:
-                message, lasting, pause = f"{message} It would take {waited + pause:,.0f} s or more.", True, None
-            if pause is None:
-                if lasting:
-                    self._unusable[model] = message
-                raise UnusableError(message)
-            await asyncio.sleep(pause)
-            waited += pause
-            allowance.excuse(time.monotonic() - started)
 
-
-def _pause_after(error: Exception, tries: int) -> float | None:
-    """Seconds before the next try, or None if there is to be none."""
-    backoff = min(0.25 * 2.0**tries, 15)
-    if not isinstance(error, anthropic.APIStatusError):
-        return backoff if tries < _MOST_CONNECTION_TRIES else None
-    headers = error.response.headers
-    may_pass = error.status_code in (408, 409, 429) or error.status_code >= 500
-    if not may_pass or headers.get("x-should-retry") == "false" or tries >= _MOST_TRIES:
-        return None
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        with suppress(KeyError, ValueError):
-            return max(0, float(headers[name]) * unit)
-    return backoff
-
-
-def _client(provider: str) -> Any:
-    clients = {
-        "anthropic": anthropic.AsyncAnthropic,
-        "bedrock": anthropic.AsyncAnthropicBedrock,
-        "vertex": anthropic.AsyncAnthropicVertex,
-        "foundry": anthropic.AsyncAnthropicFoundry,
-    }
-    try:
-        return clients[provider](max_retries=0)
-    except (anthropic.AnthropicError, ValueError) as error:
-        raise UnusableError(f"The {provider} client can't be set up: {error}") from None
-
-
-def _explain(error: Exception, model: str) -> tuple[str, bool]:
-    """What to tell the user, and whether later calls would fail alike."""
-    if isinstance(error, anthropic.APIStatusError):
-        key = "ANTHROPIC_API_KEY" if os.environ.get("ANTHROPIC_API_KEY") else "the credentials"
-        advice = {
-            401: f"The key was rejected. Check {key}.",
-            402: "Check the account's billing.",
-            403: f"Check that {key} may use {model}.",
-            404: f"Check that {model} is a model's id ([agent] model, review_model).",
-        }.get(error.status_code)
-        said = f"The model service answered {error.status_code}: {(error.api_message or error.message)[:300]}"
-        return f"{said.rstrip('.')}. {advice or 'Try again later.'}", advice is not None
-    if isinstance(error, anthropic.APIConnectionError):
-        return "The model service can't be reached. Check the network, and ANTHROPIC_BASE_URL if it is set.", False
-    # The SDK raises TypeError or RuntimeError when it finds no credentials.
-    return f"Claude can't be used: {error} Set ANTHROPIC_API_KEY, or pass --agent none.", True
+def _refusal(reply: Message, model: str, key: str) -> str:
+    details = reply.stop_details
+    category = f" ({details.category})" if details and details.category else ""
+    why = f": “{one_line(details.explanation, 300)}”" if details and details.explanation else "."
+    return f"{model} refused the task{category}{why} Another model may take it: see [agent] {key}."
 
 
 async def _run_calls(task: Task[Any], calls: list[ToolUseBlock]) -> list[Reply]:

@@ -9,17 +9,20 @@ import tempfile
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from specjudge.agent.budget import Allowance
+from specjudge.agent.budget import Allowance, Call
 from specjudge.agent.task import Arguments, Reply, Task, Tool
 from specjudge.config import AgentConfig
-from specjudge.domain.errors import AgentOutputError, UnusableError, UsageError
+from specjudge.domain.errors import AgentOutputError, AgentUnusableError, UnusableError, UsageError
+from specjudge.domain.text import one_line
 from specjudge.domain.verdict import Usage
 
 # Everything else stays behind: the site's credentials and our tokens are in the environment.
 _INHERITED = ("PATH", "HOME", "USER", "LANG", "LC_ALL", "TMPDIR", "XDG_CONFIG_HOME", "SYSTEMROOT", "USERPROFILE")
 _TURN = Usage(model_calls=1, cost_usd=None)
+_BYTES_READ, _CHARACTERS_QUOTED = 64_000, 400  # of the end of what it prints
+_DAY_SECONDS = 86_400  # a JavaScript timer overflows after 24 days
 _HOW = "Use only the tools of the MCP server `specjudge`. What you print is not read: answer by calling its `submit`."
 
 
@@ -59,7 +62,7 @@ class CommandAgent:
                 try:
                     if not ended.done():
                         async with allowance.turn(at_most=_TURN):
-                            allowance.charge(_TURN)
+                            allowance.charge(Call(task.name, self.name, (name,), _TURN))
                         reply = await task.call(name, arguments)
                     if task.answer is not None and not ended.done():
                         ended.set_result(None)
@@ -68,9 +71,13 @@ class CommandAgent:
                         ended.set_exception(error)
                 return reply
 
-        with tempfile.TemporaryDirectory(prefix="specjudge-agent-") as folder, tempfile.TemporaryFile() as errors:
+        with (
+            tempfile.TemporaryDirectory(prefix="specjudge-agent-") as folder,
+            tempfile.TemporaryFile() as stdout,
+            tempfile.TemporaryFile() as stderr,
+        ):
             async with serve_tools(task.tools, call) as (url, token):
-                process = await self._start(task.name, Path(folder), url, token, errors)
+                process = await self._start(task.name, Path(folder), url, token, stdout, stderr)
                 exited = asyncio.ensure_future(process.communicate(prompt.encode()))
                 try:
                     await asyncio.wait(list[asyncio.Future[Any]]([ended, exited]), return_when=asyncio.FIRST_COMPLETED)
@@ -82,18 +89,19 @@ class CommandAgent:
                     ended.cancel()
                     exited.cancel()
                     await _stop(process)
-            errors.seek(0)
-            said = task.redactor.text(errors.read().decode(errors="replace")).strip()[-300:]
+            said = "".join(f" It printed: “{end}”" for file in (stdout, stderr) if (end := _end_of(file, task)))
         if process.returncode:
-            raise UnusableError(f"The agent {self.name} exited with {process.returncode}. {said}".strip())
+            raise UnusableError(f"The agent {self.name} exited with {process.returncode}.{said}")
         raise AgentOutputError(
-            f"The agent {self.name} ended its {task.name} task without an answer that submit accepted."
+            f"The agent {self.name} ended its {task.name} task without an answer that submit accepted.{said}"
         )
 
     async def _start(
-        self, task_name: str, folder: Path, url: str, token: str, errors: Any
+        self, task_name: str, folder: Path, url: str, token: str, stdout: IO[bytes], stderr: IO[bytes]
     ) -> asyncio.subprocess.Process:
-        server = {"type": "http", "url": url, "headers": {"Authorization": f"Bearer {token}"}}
+        # One call may carry out many slow steps, and a client's own limit is often a minute.
+        milliseconds = round(min(self._config.check_seconds, _DAY_SECONDS) * 1000)
+        server = {"type": "http", "url": url, "headers": {"Authorization": f"Bearer {token}"}, "timeout": milliseconds}
         (config := folder / "mcp.json").write_text(json.dumps({"mcpServers": {"specjudge": server}}))
         names = (*_INHERITED, *self._config.pass_env)
         environment = {name: os.environ[name] for name in names if name in os.environ}
@@ -103,14 +111,20 @@ class CommandAgent:
                 cwd=folder,
                 env=environment | {"SPECJUDGE_TASK": task_name, "SPECJUDGE_MCP_URL": url, "SPECJUDGE_MCP_TOKEN": token},
                 stdin=asyncio.subprocess.PIPE,
-                stdout=asyncio.subprocess.DEVNULL,
-                stderr=errors,
+                stdout=stdout,
+                stderr=stderr,
                 start_new_session=True,
             )
         except OSError as error:
-            raise UnusableError(
+            raise AgentUnusableError(
                 f"The agent {self.name} did not start: {error.strerror}. Check [agent] command."
             ) from None
+
+
+def _end_of(output: IO[bytes], task: Task[Any]) -> str:
+    output.seek(max(0, output.seek(0, os.SEEK_END) - _BYTES_READ))
+    text = task.redactor.text(output.read().decode(errors="replace")).strip()
+    return one_line(f"…{text[-_CHARACTERS_QUOTED:]}" if len(text) > _CHARACTERS_QUOTED else text)
 
 
 def _as_text(task: Task[Any]) -> str:
