@@ -46,7 +46,7 @@ def main(path: Path) -> None:
         shutil.copytree(path, root, symlinks=True, ignore=shutil.ignore_patterns("node_modules", ".*"))
         (root / "specjudge.toml").write_text(CONFIG)
         once = [report("1x", root, command) for command in COMMANDS]
-        for spec in find_specs(Config(root=root), read_playwright_config(root)):
+        for spec in find_specs(Config(root=root), read_playwright_config(Config(root=root))):
             for copy in range(1, TIMES):
                 shutil.copy(root / spec, (root / spec).with_name(f"{copy}-{Path(spec).name}"))
         ratio = max(report(f"{TIMES}x", root, command) / first for command, first in zip(COMMANDS, once, strict=True))

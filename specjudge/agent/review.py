@@ -70,6 +70,7 @@ def case_file(verdict: Verdict, root: Path) -> list[Content]:
     log = timeline(steps, list(verdict.observations), longest=4_100)
     log += [f"failed call: {call}" for call in verdict.failed_calls if call.own]
     log += [f"console error: {' '.join(error.split())[:240]}" for error in verdict.console_errors[:10]]
+    log += [f"stream message: {message[:240]}" for message in verdict.stream_messages[-5:]]
     parts = [plan_text.introduction(planned), quoted("what the harness did and measured", "\n".join(log))]
     if (snapshot := verdict.evidence_file("snapshot.yml")) and (root / snapshot).exists():
         parts.append(quoted("the page at the end", (root / snapshot).read_text(encoding="utf-8")[:_MOST_SNAPSHOT]))

@@ -7,7 +7,6 @@ import sys
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
-from pathlib import Path
 
 from specjudge.compiler.javascript.extents import TooComplexError
 from specjudge.compiler.javascript.modules import Modules
@@ -49,8 +48,7 @@ def read_project(config: Config, *, lenient: bool = False) -> Project:
     return project
 
 
-def read_playwright_config(root: Path) -> PlaywrightConfig:
-    config = Config(root=root)
+def read_playwright_config(config: Config) -> PlaywrightConfig:
     return PlaywrightProjects(config, Sources(config)).summary()
 
 

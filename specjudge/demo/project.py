@@ -29,8 +29,8 @@ def demo_app() -> Any:
 
 def forget_real_site() -> None:
     """The sign-in of the user's own site must not be typed into the demo."""
-    for name in ("STAGING_QA_EMAIL", "STAGING_QA_PASSWORD"):
-        os.environ.pop(name, None)
+    for name in [name for name in os.environ if name.startswith("STAGING_QA_")]:
+        del os.environ[name]
     os.environ["no_proxy"] = f"{os.environ.get('no_proxy', '')},127.0.0.1".lstrip(",")
 
 

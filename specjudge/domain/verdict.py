@@ -113,6 +113,7 @@ class Blocked(Record):
     request: str  # "POST https://..."
     owner: Owner
     hint: str = ""  # the config that would allow it
+    rule: str = ""  # what names it in that config: a guard rule, or an origin
     after_step: int = 0
     redirected: bool = False
 
@@ -126,7 +127,7 @@ class NetworkCall(Record):
     url: str
     kind: str  # Chromium's resource type, or "api" for a call of the test's own
     status: int | None = None
-    error: str = ""  # Chromium's, or BLOCKED or ABORTED
+    error: str = ""  # Chromium's, or BLOCKED or ABORTED, or an error that its event stream sent
     writes: bool = False
     own: bool = True  # to an allowed origin
 
@@ -199,6 +200,7 @@ class Verdict(Record):
     blocked: tuple[Blocked, ...] = ()
     failed_calls: tuple[NetworkCall, ...] = ()
     console_errors: tuple[str, ...] = ()
+    stream_messages: tuple[str, ...] = ()  # the last ones that event streams sent, unless the check passed
     floors: tuple[Downgrade, ...] = ()  # the stored name of the downgrades
     unreached: int = 0  # how many clauses stand after the check's stop
     not_undone: tuple[str, ...] = ()  # the test's own API writes that no later DELETE took back

@@ -14,6 +14,7 @@ class PlaywrightConfig(Record):
     """None is "not known". Paths are relative to the project."""
 
     file: str | None = None
+    main_project: str = ""
     test_dir: str | None = None
     test_match: tuple[Text, ...] | None = None
     base_url: str | None = None
@@ -24,6 +25,9 @@ class PlaywrightConfig(Record):
     locale: str | None = None
     timezone: str | None = None
     color_scheme: str | None = None
+    user_agent: str | None = None
+    # Each project's `proxy`, by the project's name. A secret of `[env]` is a placeholder.
+    proxies: dict[str, dict[str, str]] = {}
 
     @property
     def folder(self) -> str:

@@ -1,6 +1,8 @@
 import pytest
 
 from specjudge.compiler import read_playwright_config
+from specjudge.compiler.playwright.devices import descriptor
+from specjudge.config import Config
 from specjudge.domain.errors import UsageError
 from specjudge.domain.vocabulary import Pattern
 from specjudge.specs.globs import covers
@@ -75,7 +77,7 @@ def test_the_playwright_config_is_read_as_text(tmp_path):
         });
     """
     write(tmp_path, {"config/playwright.config.ts": config})
-    assert read_playwright_config(tmp_path) == PlaywrightConfig(
+    assert read_playwright_config(Config(root=tmp_path)) == PlaywrightConfig(
         file="config/playwright.config.ts",
         test_dir="e2e",
         test_match=(Pattern(source=r"e2e\.ts"),),
@@ -84,10 +86,12 @@ def test_the_playwright_config_is_read_as_text(tmp_path):
         storage_state="config/a.json",
         viewport=(1280, 720),
         expect_timeout=20,
+        main_project="chromium",
+        user_agent=descriptor("Desktop Chrome")["userAgent"],
     )
 
 
 @pytest.mark.parametrize("text", ["export default makeConfig();", "export default { use: 3, projects: [1], ", ""])
 def test_a_config_that_tells_nothing(tmp_path, text):
     write(tmp_path, {"playwright.config.ts": text})
-    assert read_playwright_config(tmp_path) == PlaywrightConfig(file="playwright.config.ts")
+    assert read_playwright_config(Config(root=tmp_path)) == PlaywrightConfig(file="playwright.config.ts")

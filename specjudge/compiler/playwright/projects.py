@@ -16,6 +16,7 @@ from specjudge.compiler.javascript.values import (
     NotKnownError,
     Obj,
     Regex,
+    Secret,
     Unknown,
     Value,
     as_data,
@@ -25,7 +26,7 @@ from specjudge.compiler.playwright.config_file import Table, overlaid, read_vari
 from specjudge.config import FILE_NAME, Config, read_text
 from specjudge.domain.errors import UsageError
 from specjudge.domain.urls import origin
-from specjudge.domain.vocabulary import Pattern
+from specjudge.domain.vocabulary import Pattern, placeholder
 from specjudge.formulas import FormulaError
 from specjudge.formulas.literals import UNDEFINED
 from specjudge.formulas.patterns import matches, matches_each
@@ -119,6 +120,7 @@ class PlaywrightProject:
             if name in use.USE_OPTIONS
         }
         known.pop("extraHTTPHeaders", None)  # see `headers`
+        known.pop("proxy", None)  # see `proxy`
         return known | ({"use": None} if OPEN in self.options else {})
 
     @cached_property
@@ -126,6 +128,23 @@ class PlaywrightProject:
         """`test.info().project`"""
         options = self.options | {"baseURL": BASE_URL}
         return Obj({"name": self.name, "use": Obj(options), OPEN: Unknown("project", path="info.project")})
+
+    @cached_property
+    def proxy(self) -> dict[str, str]:
+        """Empty if it depends on the environment, whose own proxy variables then count."""
+
+        def read(project: PlaywrightProject) -> dict[str, Value]:
+            at_launch = table(setting("launchOptions", project.given)).get("proxy", UNDEFINED)
+            fields = table(project.given.get("proxy", at_launch)).items()
+            return {
+                name: placeholder(value.label) if isinstance(value, Secret) else value
+                for name, value in fields
+                if value is not UNDEFINED
+            }
+
+        first, *others = map(read, self.variants)
+        known = {name: value for name, value in first.items() if isinstance(value, str)}
+        return known if known.get("server") and all(one == known for one in (first, *others)) else {}
 
     def headers(self, own_headers: Sequence[str]) -> tuple[dict[str, str], str]:
         """Those that are known, and why the test may not write if others are not."""
@@ -202,6 +221,8 @@ class PlaywrightProjects:
         return PlaywrightConfig(
             file=self._file,
             test_dir=use.project_path(main.folder, folder) if isinstance(folder, str) else None,
+            proxies={one.name: one.proxy for one in self._readings[0] if one.proxy},
+            main_project=main.name,
             test_match=tuple(filter(None, patterns)) or None,
             expect_timeout=main.expect_timeout / 1000 if main.expect_timeout else None,
             **{name: value for name, value in fields.items() if name in PlaywrightConfig.model_fields},

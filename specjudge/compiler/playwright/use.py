@@ -41,7 +41,7 @@ USE_OPTIONS: dict[str, tuple[Treatment, Any]] = {
     "navigationTimeout": ("honoured", 0),
     "offline": ("gap", False),
     "permissions": ("honoured", UNDEFINED),
-    "proxy": ("harmless", UNDEFINED),
+    "proxy": ("honoured", UNDEFINED),  # in the config
     "reducedMotion": ("honoured", "no-preference"),
     "reuseContext": ("gap", False),
     "screen": ("honoured", UNDEFINED),

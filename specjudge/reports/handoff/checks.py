@@ -36,6 +36,7 @@ _FILES = {
     "steps.json": "every step and observation, uncut",
     "console.txt": "console errors",
     "network.txt": "every request",
+    "streams.txt": "the messages of event streams",
     "network.har": "the requests in full",
     "trace.zip": "open with `playwright show-trace`",
 }
@@ -79,6 +80,7 @@ class CheckSections:
             titled("The page when the check ended (part of its accessibility tree)", self._surroundings(verdict)),
             titled("Failed requests", failed),
             titled("Console errors", errors),
+            titled("The last messages of event streams", "\n".join(verdict.stream_messages)),
             f"There was no {absent}." if absent and verdict.steps else "",
             titled("Blocked by specjudge's guard", _capped([one_line(line, 400) for line in blocked])),
             titled("Data, scripts and styles that the page asked its site for", self._requests(verdict)),
