@@ -56,8 +56,11 @@ outputs:
     description: The stored run's id, or empty if nothing ran.
     value: ${{ steps.run.outputs.run-id }}
   artifact-url:
-    description: Where the reports and the evidence can be downloaded.
+    description: Where the reports and the evidence can be downloaded. Empty on Enterprise Server.
     value: ${{ steps.upload.outputs.artifact-url }}
+  artifact-folder:
+    description: The folder that is uploaded, for a step of your own on Enterprise Server. Empty if nothing ran.
+    value: ${{ steps.run.outputs.folder }}
 
 runs:
   using: composite
@@ -92,8 +95,9 @@ runs:
         key: ${{ inputs.name }}/${{ github.run_id }}/${{ github.run_attempt }}
         restore-keys: ${{ inputs.name }}/
 
+    # Enterprise Server refuses these versions of the artifact actions, and github.com any job that names the older ones.
     - name: Download the shards
-      if: inputs.merge == 'true'
+      if: inputs.merge == 'true' && (github.server_url == 'https://github.com' || endsWith(github.server_url, '.ghe.com'))
       uses: actions/download-artifact@v7
       with:
         pattern: ${{ inputs.name }}-shard-*
@@ -149,16 +153,22 @@ runs:
         specjudge "${command[@]}" 2>&1 || code=$?
         echo "::$resume::"
 
-        {
-          echo "exit-code=$code"
-          echo "artifact=$NAME${SHARD:+-shard-${SHARD%/*}}"
-          if [ -f "$reports/ctrf.json" ]; then
-            "$python" -P -c "import json, sys
+        echo "exit-code=$code" >> "$GITHUB_OUTPUT"
+        echo "artifact=$NAME${SHARD:+-shard-${SHARD%/*}}" >> "$GITHUB_OUTPUT"
+        if [ ! -f "$reports/ctrf.json" ]; then exit "$code"; fi
+        read -r run_id status < <("$python" -P -c "import json, sys
         report = json.load(sys.stdin)
-        print('run-id=' + report['runId'], 'status=' + report['results']['extra']['status'], sep='\n')
-        " < "$reports/ctrf.json"
-          fi
-        } >> "$GITHUB_OUTPUT"
+        print(report['runId'], report['results']['extra']['status'])
+        " < "$reports/ctrf.json")
+
+        # The artifact: report.html beside all that it links to, and what show and merge need of .specjudge.
+        folder=$(mktemp -d "$RUNNER_TEMP/specjudge-artifact-XXXXXX")
+        printf '%s\n' "run-id=$run_id" "status=$status" "folder=$folder" >> "$GITHUB_OUTPUT"
+        mkdir "$folder/runs"
+        for name in reports "runs/$run_id" ledger.jsonl plans recordings; do
+          if [ -e ".specjudge/$name" ]; then cp -R ".specjudge/$name" "$folder/$name"; fi
+        done
+        if specjudge report --run "$run_id" --out "$folder.zip"; then "$python" -P -m zipfile -e "$folder.zip" "$folder"; fi
         exit "$code"
 
     # A failing run is the one whose history matters most. Shards leave this to the job that merges them.
@@ -171,16 +181,12 @@ runs:
 
     - id: upload
       name: Upload the reports and the evidence
-      if: always() && steps.run.outputs.run-id != ''
+      if: always() && steps.run.outputs.folder != '' && (github.server_url == 'https://github.com' || endsWith(github.server_url, '.ghe.com'))
+      # A full storage quota says nothing of the site. A shard's upload is its result, though.
+      continue-on-error: ${{ inputs.shard == '' }}
       uses: actions/upload-artifact@v6
       with:
         name: ${{ steps.run.outputs.artifact }}
-        path: |
-          ${{ inputs.working-directory }}/.specjudge/reports
-          ${{ inputs.working-directory }}/.specjudge/runs/${{ steps.run.outputs.run-id }}
-          ${{ inputs.working-directory }}/.specjudge/ledger.jsonl
-          ${{ inputs.working-directory }}/.specjudge/plans
-          ${{ inputs.working-directory }}/.specjudge/recordings
-        include-hidden-files: true
+        path: ${{ steps.run.outputs.folder }}
         overwrite: true
         retention-days: ${{ inputs.retention-days }}

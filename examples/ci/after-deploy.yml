@@ -9,7 +9,9 @@ on:
 permissions: {}
 
 # No other deploy or run starts while this one is being judged.
-concurrency: specjudge-staging
+concurrency:
+  group: specjudge-staging
+  queue: max # or a run that joins the queue cancels the one that is waiting, even a deploy
 
 jobs:
   deploy:

@@ -19,12 +19,13 @@ specjudge:
     - rm -rf .specjudge/reports
     - git checkout --quiet -- .specjudge/plans 2> /dev/null || true
   script:
-    - specjudge nightly --with-slack --html .specjudge/reports/report.html --junit .specjudge/reports/junit.xml
+    - specjudge nightly --with-slack --html report.zip --junit .specjudge/reports/junit.xml
   artifacts:
     when: always
     access: developer
     expire_in: 14 days
     paths:
-      - .specjudge/
+      - report.zip # the HTML report with its evidence
+      - .specjudge/ # for the screenshots in the test tab
     reports:
       junit: .specjudge/reports/junit.xml

@@ -10,7 +10,9 @@ on:
 permissions: {}
 
 # Runs share one account and one history, so they take turns.
-concurrency: specjudge-staging
+concurrency:
+  group: specjudge-staging
+  queue: max # or a run that joins the queue cancels the one that is waiting, even a deploy
 
 jobs:
   judge:

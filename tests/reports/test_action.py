@@ -37,11 +37,8 @@ def run_step(project, temp, **inputs):
     return process, dict(line.split("=", 1) for line in output.read_text().splitlines())
 
 
-def upload(project, outputs, folder):
-    for name in re.findall(r"^ {10}\$\{\{ inputs.working-directory }}/\.specjudge/(.+)$", ACTION, re.M):
-        name = name.replace("${{ steps.run.outputs.run-id }}", outputs["run-id"])
-        if (source := project.root / ".specjudge" / name).exists():
-            (shutil.copytree if source.is_dir() else shutil.copy)(source, folder / outputs["artifact"] / name)
+def upload(outputs, folder):
+    return shutil.copytree(outputs["folder"], folder / outputs["artifact"])
 
 
 def test_shards_upload_all_that_the_merge_needs(tmp_path):
@@ -51,7 +48,7 @@ def test_shards_upload_all_that_the_merge_needs(tmp_path):
         for project, shard in ((first, "1/2"), (second, "2/2")):
             process, outputs = run_step(project, temp, BASE_URL=site.url, SHARD=shard, ARGUMENTS="--agent\n none\n\n")
             codes.append(process.returncode)
-            upload(project, outputs, temp / "qa-shards")
+            upload(outputs, temp / "qa-shards")
     assert (codes, outputs["artifact"]) == ([0, 1], "qa-shard-2")
 
     process, outputs = run_step(joined, temp, MERGE="true")
@@ -60,6 +57,14 @@ def test_shards_upload_all_that_the_merge_needs(tmp_path):
     assert (report["runId"], report["results"]["summary"]["tests"]) == (outputs["run-id"], 2)
     assert "data:image/png" in (joined.root / ".specjudge/reports/report.html").read_text(encoding="utf-8")
     assert (temp / "summary").read_text(encoding="utf-8").count("specjudge: 1 check") == 3
+
+    download = upload(outputs, tmp_path / "downloads")
+    links = re.findall(r'href="\./([^"]+)"', (download / "report.html").read_text(encoding="utf-8"))
+    assert [link for link in links if not (download / link).is_file()] == []
+    assert any(link.endswith("trace.zip") for link in links)
+    laptop = Project(tmp_path / "laptop")
+    shutil.copytree(download, laptop.root / ".specjudge")
+    assert laptop.run("show", "--json").json["run_id"] == outputs["run-id"]
 
 
 def test_inputs_stay_text_and_a_run_that_never_started_reports_nothing_old(tmp_path):
@@ -75,3 +80,14 @@ def test_no_script_has_an_expression_pasted_into_it():
     scripts = [script for file in files for _, script in SCRIPT.findall(file.read_text(encoding="utf-8"))]
     assert len(scripts) > 10
     assert [script for script in scripts if "${{" in script] == []
+
+
+def test_no_artifact_step_runs_on_enterprise_server():
+    steps = [step for step in ACTION.split("\n    - ") if "-artifact@" in step]
+    assert ["&& (github.server_url == 'https://github.com' ||" in step for step in steps] == [True, True]
+
+
+def test_no_example_cancels_a_run_that_waits_for_staging():
+    texts = [file.read_text(encoding="utf-8") for file in (REPOSITORY / "examples/ci").glob("*.yml")]
+    groups = [group for text in texts for group in re.findall(r"^concurrency:.*(?:\n .*)*", text, re.M)]
+    assert ["queue: max" in group for group in groups if "specjudge-staging" in group] == [True] * 3
