@@ -2,17 +2,22 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Literal
 
+from pydantic import Field
+
+from specjudge.domain.check import Check
 from specjudge.domain.grouping import grouped
 from specjudge.domain.plan import Gap, Plan, Planned, Step
 from specjudge.domain.record import Record
 from specjudge.domain.text import counted, one_line
+from specjudge.domain.vocabulary import PLACEHOLDER
 
 Outlook = Literal["harness", "agent", "blocked"]
 _VARIABLE = re.compile(r"process\.env\.(\w+)")
+_PROJECT_KEY = re.compile(r"\[projects\..+\]")
 _MOST_SUMMARISED = 3
 
 
@@ -22,57 +27,75 @@ class Blocker(Record):
     reason: str
     checks: int
     fix: str  # lines of specjudge.toml, or "" if only the agent or an edit of the spec gets past it
+    stops_agent: bool = Field(default=False, exclude=True)
 
     def __str__(self) -> str:
-        fix = f"Set {self.fix}" if self.fix else "The agent can take it on, or simplify that line."
-        return f"{counted(self.checks, 'check')}: {self.file}:{self.line}: {one_line(self.reason, 160)}\n  {fix}"
-
-
-@dataclass(frozen=True)
-class _Cause:
-    check_id: str
-    gap: Gap
-    reason: str
-    fix: str
+        if self.fix:
+            advice = f"Set {self.fix}"
+        elif self.stops_agent:
+            advice = "An agent can't make up for this. Change that code, or mark the tests `skip`."
+        else:
+            advice = "The agent can take it on, or simplify that line."
+        return f"{counted(self.checks, 'check')}: {self.file}:{self.line}: {one_line(self.reason, 160)}\n  {advice}"
 
 
 def _unknown_variables(plan: Plan) -> list[str]:
     names = [name for name, variable in plan.variables.items() if variable.kind == "unknown"]
     names += [gap.source for gap in plan.gaps if gap.nature == "skip"]
+    names += [name for gap in plan.gaps for name in PLACEHOLDER.findall(gap.reason) if name not in plan.variables]
     return list(dict.fromkeys(found for name in names for found in _VARIABLE.findall(name)))
+
+
+def _stops_agent(plan: Plan, gap: Gap) -> bool:
+    return not plan.mocked and gap.nature in ("setup", "skip")
+
+
+def _lacks_writes(plan: Plan) -> bool:
+    return bool(plan.no_writes) and any(isinstance(item, Step) and item.action.interacts for item in plan.items)
 
 
 def outlook(plan: Plan) -> Outlook:
     """`blocked`: it rests on set-up or a variable that no agent can supply."""
-    interacts = any(isinstance(item, Step) and item.action.interacts for item in plan.items)
-    lacks_setup = not plan.mocked and any(gap.nature in ("setup", "skip") for gap in plan.gaps)
-    if lacks_setup or plan.other_site or _unknown_variables(plan) or (plan.no_writes and interacts):
+    lacks_setup = any(_stops_agent(plan, gap) for gap in plan.gaps)
+    if lacks_setup or plan.other_site or _unknown_variables(plan) or _lacks_writes(plan):
         return "blocked"
     return "agent" if plan.needs_agent else "harness"
 
 
-def _causes(planned: Planned) -> Iterator[_Cause]:
-    plan, check_id = planned.plan, planned.check.id
-    for name in _unknown_variables(plan) if plan.gaps else ():
+def _causes(planned: Planned) -> Iterator[tuple[str, Blocker]]:
+    """Each with what it has in common with the same cause in other checks."""
+    plan, check = planned.plan, planned.check
+
+    def cause(at: Gap | Check, reason: str, fix: str = "", *, stops_agent: bool = True) -> tuple[str, Blocker]:
+        blocker = Blocker(file=at.file, line=at.line, reason=reason, checks=1, fix=fix, stops_agent=stops_agent)
+        return fix or (reason if at is check else f"{at.where} {reason}"), blocker
+
+    if key := _PROJECT_KEY.search(plan.other_site):
+        yield cause(check, f"the project {check.project} is for another site", f'{key[0]} base_url = "URL"')
+    if _lacks_writes(plan):
+        yield cause(check, plan.no_writes, "the variables that it depends on in [env]")
+    unknown = _unknown_variables(plan)
+    for name in unknown if plan.gaps else ():
         gap = next((gap for gap in plan.gaps if name in gap.reason + gap.source), plan.gaps[0])
-        yield _Cause(check_id, gap, f"process.env.{name} is not known", f"[env] {name} = {json.dumps(f'${{{name}}}')}")
+        yield cause(gap, f"process.env.{name} is not known", f"[env] {name} = {json.dumps(f'${{{name}}}')}")
     # Later gaps mostly follow from set-up that is not carried out, and go when it is replaced.
     remedied = [gap for gap in plan.gaps if gap.remedy]
     for gap in remedied or [gap for gap in plan.gaps if gap.nature != "value"] or plan.gaps[:1]:
-        if not _VARIABLE.search(gap.reason):
+        if set(_VARIABLE.findall(gap.reason)).isdisjoint(unknown):
             reason = f"the package {gap.module} can't be read" if gap.module and not gap.export else gap.reason
-            yield _Cause(check_id, gap, reason, gap.remedy)
+            yield cause(gap, reason, gap.remedy, stops_agent=_stops_agent(plan, gap))
 
 
 def blockers(planned: Iterable[Planned]) -> list[Blocker]:
-    causes = [cause for one in planned for cause in _causes(one)]
-    found = []
-    for same in grouped(causes, lambda cause: cause.fix or f"{cause.gap.where} {cause.reason}").values():
-        first, checks = same[0], len({cause.check_id for cause in same})
-        found.append(
-            Blocker(file=first.gap.file, line=first.gap.line, reason=first.reason, checks=checks, fix=first.fix)
-        )
-    return sorted(found, key=lambda one: (-one.checks, not one.fix, one.file, one.line))
+    found: dict[str, Blocker] = {}
+    checks: Counter[str] = Counter()
+    for one in planned:
+        causes = list(_causes(one))
+        checks.update({key for key, _ in causes})
+        for key, blocker in causes:
+            found.setdefault(key, blocker)
+    counted_blockers = [blocker.model_copy(update={"checks": checks[key]}) for key, blocker in found.items()]
+    return sorted(counted_blockers, key=lambda one: (-one.checks, not one.fix, one.file, one.line))
 
 
 def summary(planned: list[Planned]) -> list[str]:

@@ -40,3 +40,45 @@ def test_blockers_are_ranked_and_their_drafts_remove_them(tmp_path):
     subprocess.run(["git", "apply"], input=drafted.stdout, text=True, cwd=tmp_path, check=True)
     assert "# ours" in (tmp_path / "specjudge.toml").read_text()
     assert "3 need no agent, an agent can finish 1, and 1 can't pass" in project.run("plan", "--blockers").stdout
+
+
+CLIENT_OF_PATHS = """export async function remove(path, id) {
+  await fetch('/api' + path.replace('{id}', encodeURIComponent(id)), { method: 'DELETE' });
+}
+export async function mail() {
+  return (await fetch(`${process.env.MAIL_HOST}/latest`)).text();
+}"""
+TWO_SITES = """export default { projects: [
+  { name: 'shop', testIgnore: '**/admin.*', use: { baseURL: 'http://localhost:3000' } },
+  { name: 'back office', testMatch: '**/admin.*', use: { baseURL: 'http://localhost:3001' } },
+] };"""
+
+
+def test_each_check_that_cannot_pass_has_a_blocker_that_says_why(tmp_path):
+    shown = on("/", visible("a"))
+    read = "await page.goto('/'); const id = await page.getByRole('row').getAttribute('id');"
+    bodies = {
+        "deletes what a rule names": read + "await remove('/notes/{id}', id);" + shown,
+        "deletes what none names": read + "await remove('/users/{id}/keys', id);" + shown,
+        "reads mail": "await mail();" + shown,
+        "has two users": shown + "await browser.newContext();",
+    }
+    tests = (
+        check(title, body, "safe-interaction").replace("{ page", "{ browser, page") for title, body in bodies.items()
+    )
+    specs = {
+        "notes": spec(*tests, head="import { remove, mail } from './client';"),
+        "admin": spec(check("is on another site", shown)),
+    }
+    project = Project(tmp_path, "http://127.0.0.1:9", '[guard]\nsetup = ["DELETE /api/notes/*"]\n', specs)
+    project.write("e2e/client.ts", CLIENT_OF_PATHS)
+    project.write("playwright.config.ts", TWO_SITES)
+    printed = project.run("plan", "--blockers").stdout
+    assert sorted(line.strip() for line in printed.splitlines() if line.startswith(" ")) == [
+        "An agent can't make up for this. Change that code, or mark the tests `skip`.",
+        'Set [env] MAIL_HOST = "${MAIL_HOST}"',
+        'Set [guard] setup = ["DELETE /api/users/*/keys"]',
+        'Set [projects."back office"] base_url = "URL"',
+    ]
+    assert "[guard] setup does not name DELETE /api/users/*/keys" in printed
+    assert "1 need no agent, an agent can finish 0, and 4 can't pass" in printed

@@ -1,6 +1,7 @@
 """The test's own API calls, and what it reads of an answer."""
 
 import json
+from collections.abc import Mapping
 from urllib.parse import urljoin
 
 from specjudge.browser.requests import Request
@@ -11,8 +12,10 @@ from specjudge.compiler.playwright import options
 from specjudge.compiler.playwright.objects import Answer, Handle
 from specjudge.compiler.playwright.options import UntypedError
 from specjudge.compiler.playwright.walk import SpecWalk
+from specjudge.domain.plan import Variable, with_inputs
 from specjudge.domain.urls import origin, rebase
 from specjudge.domain.vocabulary import PLACEHOLDER, Action, Options
+from specjudge.formulas import FormulaError, Values
 from specjudge.formulas.literals import UNDEFINED
 from specjudge.specs.syntax import Node
 
@@ -69,7 +72,9 @@ def _call(walk: SpecWalk, sender: Handle, it: Call) -> Value:
     chosen: Options = {"sender": sender.name or "request"}
     chosen |= {} if base is BASE_URL else {"base_url": names.string(base, url=True)}
     whole = urljoin(str(chosen.get("base_url", "")), url)
-    reason, fix = _objection(walk, method, whole, given.get("data", given.get("body")))
+    outline = PLACEHOLDER.sub(lambda found: _path_in(found[1], names.variables) or found[0], url)
+    outline = urljoin(str(chosen.get("base_url", "")), outline)
+    reason, fix = _objection(walk, method, outline, given.get("data", given.get("body")))
     try:
         if unknown := sorted(given.keys() - (_OF_FETCH if sender.name == "fetch" else _OF_REQUEST)):
             raise UntypedError(f"the option {unknown[0]} of this API call is not supported")
@@ -88,6 +93,22 @@ def _call(walk: SpecWalk, sender: Handle, it: Call) -> Value:
     action = Action(kind="request", values=(method, url), options=chosen, name=names.of(facts))
     walk.step(action, it.node).capture = facts
     return Promise(Answer(facts, "fetch" if sender.name == "fetch" else "api"))
+
+
+def _path_in(name: str, variables: Mapping[str, Variable]) -> str:
+    """A formula that fills in a path, such as `'/users/{id}'.replace('{id}', id)`, with `*` for what it is given."""
+    inputs = with_inputs([name], variables)
+    builds_path = {
+        one for one in inputs if any('"/' in variables[inner].formula for inner in with_inputs([one], variables))
+    }
+    if name not in builds_path:
+        return ""
+    values = Values({one: variables[one] for one in builds_path}, dict.fromkeys(set(inputs) - builds_path, "*"))
+    try:
+        path = values[name]
+    except FormulaError:
+        return ""
+    return path if isinstance(path, str) and "*" in path and not path.startswith("*") else ""
 
 
 def _objection(walk: SpecWalk, method: str, url: str, body: Value) -> tuple[str, str]:

@@ -33,5 +33,5 @@ def fold(walk: SpecWalk, start: int, site: Node, reason: str) -> None:
             walk.leave_out(node, REASON)
         first, last = (next(draft for draft in order if draft.is_setup) for order in (drafts, drafts[::-1]))
         walk.discard(start)
-        gap = walk.gap("setup", reason, site)
+        gap = walk.gap("setup", first.reason if first.method else reason, site)
         gap.method, gap.fix, gap.package, gap.helpers = last.method, first.fix, first.package, first.helpers
