@@ -11,9 +11,10 @@ walks each test with its hooks and fixtures.
 """
 
 from specjudge.compiler.javascript.drafts import Remark
+from specjudge.compiler.mocks import MockReader
 from specjudge.compiler.playwright.lifecycle import NO_PAGE
 from specjudge.compiler.playwright.use import USE_OPTIONS
 from specjudge.compiler.project import read_playwright_config, read_project
 from specjudge.compiler.spec_file import Project
 
-__all__ = ["NO_PAGE", "USE_OPTIONS", "Project", "Remark", "read_playwright_config", "read_project"]
+__all__ = ["NO_PAGE", "USE_OPTIONS", "MockReader", "Project", "Remark", "read_playwright_config", "read_project"]

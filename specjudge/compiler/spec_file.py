@@ -11,12 +11,14 @@ from urllib.parse import urlsplit
 from specjudge.compiler.javascript.drafts import Remark
 from specjudge.compiler.javascript.modules import Modules
 from specjudge.compiler.javascript.values import Store, Unknown, reachable
+from specjudge.compiler.live_annotations import LiveAnnotations
 from specjudge.compiler.playwright.lifecycle import Compiled, compile_test
 from specjudge.compiler.playwright.objects import TestApi
 from specjudge.compiler.playwright.projects import Placement, PlaywrightProject, PlaywrightProjects
 from specjudge.compiler.playwright.suites import Collector, Declaration
 from specjudge.config import Config, read_text
 from specjudge.domain.check import Check, Policy, Use
+from specjudge.domain.live import LiveFormula
 from specjudge.domain.plan import Planned
 from specjudge.domain.record import digest
 from specjudge.domain.urls import origin
@@ -115,15 +117,17 @@ class SpecFile:
         try:
             collector = self.modules.run(file, is_spec=True).declarations
             assert isinstance(collector, Collector)
-            tests = sorted([*collector.tests, *_swallowed(collector)], key=lambda test: test.sites[-1].line)
+            tests = declared_tests(collector)
             annotations.place(lambda call: call in collector.sites or _looks_declared(call), _header_end(collector))
             self.said |= annotations.of_file.values
             if not tests:
                 self.project.notes.append(f"{self.path}:1: no test was found in this file.")
-            compiled = [self._compile(test, annotations, misspelt) for test in tests]
+            compiled = [self._compile(test, annotations, misspelt) for test in tests.values()]
             self._doubt_what_others_change(compiled)
-            for one, identity in zip(compiled, _identities(self.path, tests), strict=True):
-                self._add(one, identity)
+            live = LiveAnnotations(annotations)
+            for one, identity in zip(compiled, tests, strict=True):
+                self._add(one, identity, _live_formulas(one, annotations, live))
+            self.project.notes += live.finish(file)
         finally:
             self.modules.release(file)
 
@@ -139,9 +143,8 @@ class SpecFile:
             fix = f"Put `// {names.POLICY}: readonly`, or another policy, above it or above its describe."
             self.problems.append((site.line, f"the test has no policy. {fix}"))
         page = said.get(names.PAGE) or posixpath.basename(self.path).split(".")[0]
-        words = [*(word for suite in test.suite.outermost_first() for word in suite.grep_words), *test.grep_words]
         site_url = self.config.page(page).base_url or self.config.base_url or ""
-        placement = self.projects.place(self.path, words, site_url)
+        placement = self.projects.place(self.path, grep_words(test), site_url)
         project = placement.projects[0]
         may_write = self._may_write(said)
         compiled = compile_test(test, self.modules, project, self.config, may_write=may_write)
@@ -178,7 +181,7 @@ class SpecFile:
                     may_write=self._may_write(test.said),
                 )
 
-    def _add(self, one: _Test, identity: str) -> None:
+    def _add(self, one: _Test, identity: str, live: tuple[LiveFormula, ...]) -> None:
         test, said, fixtures, compiled, placed = one.declaration, one.said, one.fixtures, one.compiled, one.placement
         site, suites = test.sites[-1], test.suite.outermost_first()
         titles = [suite.title for suite in suites]
@@ -192,6 +195,7 @@ class SpecFile:
         skip_reason = compiled.skip_reason or placed.skip_reason
         skip_reason = names.LIVE_SKIP if said.get(names.LIVE_SKIP) == "true" else skip_reason
         texts = [part for source in compiled.plan.sources for part in (source.file, source.text)]
+        texts += [part for one in live for part in (one.example, one.clause, one.formula)]
         effective = json.dumps([said, fixtures, skip_reason], sort_keys=True)
         # A variable may have decided a branch or a value anywhere, so its name in the source is enough.
         known = {name: name in self.config.secret_names or value for name, value in self.config.env.items()}
@@ -216,7 +220,7 @@ class SpecFile:
         starts_line = not site.file.data[: site.start].rpartition(b"\n")[2].strip()
         annotate_at = site.line if starts_line and site.holder.type == "expression_statement" else None
         plan = compiled.plan.model_copy(
-            update={"no_writes": placed.no_writes or unknown_header, "other_site": other_site}
+            update={"no_writes": placed.no_writes or unknown_header, "other_site": other_site, "live": live}
         )
         self.project.planned.append(Planned(check=check, plan=plan))
         self.project.headers[identity] = headers
@@ -224,6 +228,25 @@ class SpecFile:
             self.project.storage_states[identity] = compiled.inline_storage_state
         written = AsWritten(names.SCENARIO in said, names.POLICY in said, annotate_at, compiled.remarks)
         self.project.as_written[identity] = written
+
+
+def declared_tests(collector: Collector) -> dict[str, Declaration]:
+    """By the id of each one's check."""
+    tests = sorted([*collector.tests, *_swallowed(collector)], key=lambda test: test.sites[-1].line)
+    return dict(zip(_identities(collector.file.path, tests), tests, strict=True))
+
+
+def grep_words(test: Declaration) -> list[str | None]:
+    return [*(word for suite in test.suite.outermost_first() for word in suite.grep_words), *test.grep_words]
+
+
+def _live_formulas(test: _Test, annotations: Annotations, live: LiveAnnotations) -> tuple[LiveFormula, ...]:
+    sites, compiled = test.declaration.sites, test.compiled
+    values = [annotations.of_call[site].live_values for site in sites if site in annotations.of_call]
+    policy = Policy(test.said.get(names.POLICY, Policy.SKIP))
+    is_skipped = not policy.is_judged or bool(compiled.skip_reason)
+    is_allowed = compiled.plan.mocked or policy is Policy.MOCK_JUDGMENT or is_skipped
+    return live.of_test(sites[-1], values, compiled.assertions, compiled.plan, is_allowed=is_allowed)
 
 
 def _base_path(own_url: str, main_url: str) -> str:

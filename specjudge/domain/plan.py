@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from specjudge.domain.check import Check, Policy
+from specjudge.domain.live import LiveFormula, examples_in
 from specjudge.domain.record import Record
 from specjudge.domain.vocabulary import PLACEHOLDER, Action, Expectation, Locator, lacks_element, variables_in
 
@@ -214,6 +215,9 @@ class Plan(Record):
     timeout: float | None = None  # milliseconds for the whole test, if the suite sets them; 0 is no limit
     mocked: bool = False  # the test answers, changes or holds back requests
     examples: bool = False  # its literals are examples, not binding
+    live: tuple[LiveFormula, ...] = ()  # those of its annotations
+    learned: tuple[LiveFormula, ...] = ()  # those that the agent wrote. They are here to be shown, and are not run
+    hidden_mocks: bool = False  # it also fakes sockets or scripts, whose data the rules don't follow
     stop: str = ""  # the id of the confirming step, before which the check stops
     author: Literal["rules", "agent"] = "rules"
 
@@ -227,7 +231,15 @@ class Plan(Record):
 
     @property
     def needs_agent(self) -> bool:
-        return bool(self.gaps) or self.mocked or self.examples
+        has_examples = (self.mocked or self.examples) and not all(map(self.is_bound_live, self.clauses))
+        return bool(self.gaps) or has_examples
+
+    def rule_of(self, item: Item) -> LiveFormula | None:
+        return next((one for one in self.live if one.clause == item.id), None)
+
+    def is_bound_live(self, item: Item) -> bool:
+        """Whether an annotation says what it means on live data, which makes it binding."""
+        return bool(self.rule_of(item) or examples_in(item.typed, (one.example for one in self.live if one.example)))
 
     @property
     def actions(self) -> list[Action]:
@@ -251,13 +263,13 @@ class Plan(Record):
         return tuple(takewhile(lambda item: item.id not in item_ids, self.items))
 
     def needs_words(self, item: Item) -> bool:
-        """Whether the agent words this item, as the rules could not type all of it or its literals are examples."""
+        """Whether the agent words this item, as the rules could not type all of it."""
         if not isinstance(item, Clause):
             return isinstance(item, Gap)
         typed = item.expectation
-        if item.unmeasurable:
+        if item.unmeasurable or self.rule_of(item):
             return False
-        if self.examples or not typed or typed.lacks_subject:
+        if not typed or typed.lacks_subject:
             return True
         return bool(self.chosen_in(typed)) or lacks_element(typed)
 
@@ -314,4 +326,5 @@ class Planned(Record):
         """A check of `plan --json`."""
         gaps = [gap.model_dump(include={"file", "line", "source", "reason"}) for gap in self.plan.gaps]
         rest = self.plan.model_dump(include={"examples", "stop", "author", "left_out", "replacements"})
+        rest |= {name: list(map(str, getattr(self.plan, name))) for name in ("live", "learned")}
         return self.check.public() | self.plan.sentences() | {"gaps": gaps} | rest

@@ -4,6 +4,7 @@ import re
 from urllib.parse import urlsplit
 
 _DEFAULT_PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443}
+_WILDCARDS = {"/**/": "/(?:.*/)?", "**": ".*", "*": "[^/]*"}
 _LOCAL_HOSTS = {"localhost", "127.0.0.1", "0.0.0.0", "::1"}
 
 
@@ -22,6 +23,21 @@ def origin(url: str) -> str:
 
 def path_of(url: str) -> str:
     return urlsplit(url).path or "/"
+
+
+def is_url_match(glob: str, url: str) -> bool:
+    """As Playwright matches a route. A glob that starts with a slash is about the path."""
+    subject = url.removeprefix(origin(url)) if glob.startswith("/") else url
+    return re.fullmatch(_as_pattern(glob), subject) is not None
+
+
+def _as_pattern(glob: str) -> str:
+    def translate(found: re.Match[str]) -> str:
+        if choices := found["choices"]:
+            return f"(?:{'|'.join(map(_as_pattern, choices.split(',')))})"
+        return _WILDCARDS.get(found[0]) or re.escape(found[0][-1])
+
+    return re.sub(r"/\*\*/|\*\*|\\.|\{(?P<choices>[^{}]+)\}|.", translate, glob)
 
 
 def rebase(url: str, base_url: str, spec_base_url: str | None, allowed: frozenset[str]) -> str:

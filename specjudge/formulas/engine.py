@@ -80,7 +80,7 @@ def _start() -> None:
         try:
             with MiniRacer() as engine:
                 engine.set_hard_memory_limit(MAX_MEGABYTES * 2**20)
-                for name in ("matchers.js", "engine.js"):
+                for name in ("matchers.js", "number.js", "engine.js"):
                     engine.eval(files(__package__).joinpath(name).read_text("utf-8"))
                 ready.set_result(engine)
                 ending.wait()
@@ -90,6 +90,7 @@ def _start() -> None:
     _was_started.set()
     keeper = threading.Thread(target=keep, name="V8", daemon=True)
     keeper.start()
+    atexit.register(_engines.clear)  # left to the teardown of the modules, its finalizer prints a traceback
     atexit.register(keeper.join)
     atexit.register(ending.set)  # the last to be registered runs first
     _engines.append(ready.result())

@@ -41,8 +41,8 @@ class Blocker(Record):
 
 def _unknown_variables(plan: Plan) -> list[str]:
     names = [name for name, variable in plan.variables.items() if variable.kind == "unknown"]
-    names += [gap.source for gap in plan.gaps if gap.nature == "skip"]
     names += [name for gap in plan.gaps for name in PLACEHOLDER.findall(gap.reason) if name not in plan.variables]
+    names += [gap.source for gap in plan.gaps if gap.nature == "skip" or gap.source.startswith("if (")]
     return list(dict.fromkeys(found for name in names for found in _VARIABLE.findall(name)))
 
 

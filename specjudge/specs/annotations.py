@@ -13,6 +13,9 @@ from specjudge.specs.syntax import Node, SourceFile
 
 SCENARIO, PAGE, LIVE_SKIP, ALWAYS_RUN = "@qa-scenario", "@qa-page", "@qa-live-skip", "@qa-always-run"
 POLICY, FIXTURE = "@qa-live-policy", "@qa-fixture"
+LIVE_VALUE, LIVE_RULE = "@qa-live-value", "@qa-live-rule"
+_OF_TESTS = (POLICY, FIXTURE, LIVE_VALUE)
+EXAMPLE_AND_FORMULA = r"""("(?:[^"\\]|\\.)+"|'(?:[^'\\]|\\.)+'|-?\d+(?:\.\d+)?)\s*=(?!=)\s*(\S.*)"""
 
 # What each one's value must be, and an example.
 _FORMS = {
@@ -22,6 +25,8 @@ _FORMS = {
     ALWAYS_RUN: ("true|false", "true or false", "true"),
     POLICY: ("|".join(Policy), f"one of {', '.join(Policy)}", "readonly"),
     FIXTURE: (r"[\w.-]+\s*=\s*\S.*", "a name, = and a path", "avatar=files/avatar.png"),
+    LIVE_VALUE: (EXAMPLE_AND_FORMULA, "a quoted text or a number, = and a formula", '"Demo" = api("/api/me").name'),
+    LIVE_RULE: (r"\S.*", "a formula", 'shown[0] === api("/api/me").name'),
 }
 _HINT = r"(?i)//[^\n]{0,12}(qa|live-|scenario)"
 _MENTION = re.compile(_HINT.encode())
@@ -41,6 +46,7 @@ class Annotated:
 
     values: dict[str, str] = field(default_factory=dict)
     fixtures: dict[str, str] = field(default_factory=dict)
+    live_values: list[Annotation] = field(default_factory=list)
 
 
 def may_hold_annotations(text: str) -> bool:
@@ -68,7 +74,9 @@ class Annotations:
             in_header = comment.parent is self._file.root and comment.start < first_declaration
             call = _call_after(comment)
             call = call if call and declares(call) else None
-            if name not in (POLICY, FIXTURE):
+            if name == LIVE_RULE:
+                continue  # it belongs to an assertion, which only the compiler finds
+            if name not in _OF_TESTS:
                 if in_header:
                     self._give(self.of_file, annotation)
                 else:
@@ -90,7 +98,7 @@ class Annotations:
         while top > 1 and lines[top - 2].lstrip().startswith("//"):
             top -= 1
         block = [other for other in self.found if top <= other.comment.line < call.line]
-        return comment.line >= top and all(other.name in (POLICY, FIXTURE) for other in block)
+        return comment.line >= top and all(other.name in _OF_TESTS for other in block)
 
     def _read(self, comment: Node) -> Annotation | None:
         if not comment.text.startswith("//"):
@@ -117,11 +125,13 @@ class Annotations:
         return None
 
     def _give(self, owner: Annotated, annotation: Annotation) -> None:
+        if annotation.name == LIVE_VALUE:
+            return owner.live_values.append(annotation)
         if annotation.name != FIXTURE:
             if annotation.name in owner.values:
                 self._refuse(annotation.comment, f"{annotation.name} is given twice. Remove one.")
             owner.values.setdefault(annotation.name, annotation.value)
-            return
+            return None
         name, _, written = (part.strip() for part in annotation.value.partition("="))
         folders = ("", posixpath.dirname(self._file.path))
         paths = (posixpath.normpath(posixpath.join(folder, written.replace("\\", "/"))) for folder in folders)

@@ -39,6 +39,7 @@ _HARMLESS = re.compile(
     r"(Date|Buffer|Intl|path|url|os|performance|faker|String)(\..*)?|util\.(format|inspect)|BigInt|Symbol|atob|btoa"
     r"|structuredClone|clear(Timeout|Interval)|Math\.random|Object\.prototype\.\w+\.call"
 )
+_FILE_READS = re.compile(r"fs(?:[./]promises)?\.readFile(?:Sync)?")
 _HARMLESS_CLASSES = re.compile(r"URLSearchParams|\w*Error|TextEncoder|TextDecoder|Uint8Array")
 _OF_RESPONSES = re.compile(
     r"ok|status|statusText|json|text|body|headers|url|method|postData(JSON)?|request|suggestedFilename|message|type"
@@ -65,6 +66,8 @@ def call_named(walk: Walk, callee: Unknown, it: Call) -> Value:
         return construct(walk, callee, it)
     if path == "process.cwd":
         return f"{PROJECT}/"
+    if _FILE_READS.fullmatch(path):
+        return (isinstance(first, str) and walk.modules.data_file(first)) or _unread_file(walk, callee, it)
     if path == "timers/promises.setTimeout" and isinstance(first, int):
         walk.step(Action(kind="wait", values=(first,)), it.node)
         return UNDEFINED
@@ -89,6 +92,14 @@ def call_named(walk: Walk, callee: Unknown, it: Call) -> Value:
     if pure.is_global_function(path) or path == "Object.assign":
         return _run(walk, Call(it.node, path, it.args), ABSENT)
     return _not_worked_out(walk, callee, it) if _HARMLESS.fullmatch(path) else unread.call(walk, callee, it)
+
+
+def _unread_file(walk: Walk, callee: Unknown, it: Call) -> Value:
+    """Reading one sets nothing up, even where it is awaited."""
+    result = unread.call(walk, callee, it)
+    if gap := unread.gap_of(result):
+        gap.nature, result.call = "value", None
+    return result
 
 
 def _of_paths(name: str, args: list[Value]) -> str | None:

@@ -48,6 +48,7 @@ class Draft:
     when: tuple[str, ...] = ()
     beside_until: Draft | None = None
     only_reads: bool = False  # a gap that is of no account unless its value is used
+    makes_data: bool = False  # a gap that at most works out a value, and from nothing of the site's
     journal: int = 0  # the length of the walk's journal when it was added
     fix: str = ""
     package: str = ""  # of the unread code

@@ -2,15 +2,17 @@
 
 import re
 
-from specjudge.compiler.javascript import bindings, classes, unread
+from specjudge.compiler.javascript import bindings, classes, pure, unread
 from specjudge.compiler.javascript.extents import Extent, TooComplexError
 from specjudge.compiler.javascript.inference import (
     derive,
     has_spread,
+    origin_of,
     promised,
 )
 from specjudge.compiler.javascript.values import (
     Function,
+    HostValue,
     Obj,
     Promise,
     Running,
@@ -18,6 +20,7 @@ from specjudge.compiler.javascript.values import (
     Unknown,
     Value,
     clock,
+    holds_code,
     within,
 )
 from specjudge.compiler.javascript.walk import Walk
@@ -38,7 +41,7 @@ def invoke(walk: Walk, function: Function, args: list[Value], site: Node) -> Val
         walk.reach(node)
     if _refuses(walk, function, args, site):
         unread.hand_over(walk, [function, function.this, *args], site, runs_code=True)
-        return Unknown(site.text, "page", explained=True)
+        return Unknown(site.text, "value" if _only_computes(function, args) else "page", explained=True)
     scope = walk.scope_in(function.scope, is_function=True)
     if node.type != "arrow_function":
         scope.fields.update({"this": function.this, "super": function.home})
@@ -118,9 +121,27 @@ def _refuses(walk: Walk, function: Function, args: list[Value], site: Node) -> b
         return False
     if walk.is_loading and unread.mentions_tests(function.node):
         raise TooComplexError(site, f"tests can't be listed where {reason}")
+    if _only_computes(function, args):
+        walk.gap("value", reason, site).makes_data = True
+        return True
     walk.gap("act", reason, site)
     if may_assert or any(isinstance(value, Function) for value in within(args)):
         walk.unread_clause(site)
+    return True
+
+
+def _only_computes(function: Function, args: list[Value]) -> bool:
+    """Whether it is given nothing but data, and calls nothing but itself and built-ins, as a deep merge does."""
+    given = within(args)
+    if holds_code(*args) or any(isinstance(one, HostValue) or origin_of(one) == "page" for one in given):
+        return False
+    for node in function.node.descendants():
+        if node.type in ("throw_statement", "await_expression", "new_expression", "this"):
+            return False
+        if node.type == "call_expression":
+            callee = node["function"]
+            if callee.text != function.name and not pure.is_global_function(callee.text):
+                return False
     return True
 
 

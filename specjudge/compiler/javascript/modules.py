@@ -43,8 +43,10 @@ _REGISTERS = re.compile(r"^\w+\.((before|after)(Each|All)|use)\(|\.prototype\b[\
 
 
 class Modules:
-    def __init__(self, sources: Sources, new_walk: Callable[["Modules", Module], Walk]) -> None:
-        self.sources = sources
+    def __init__(
+        self, sources: Sources, new_walk: Callable[["Modules", Module], Walk], *, reads_data: bool = False
+    ) -> None:
+        self.sources, self._reads_data = sources, reads_data
         self.notes: dict[str, None] = {}
         self._new_walk = new_walk
         self._by_path: dict[str, Module | None] = {}
@@ -84,6 +86,12 @@ class Modules:
 
     def of(self, node: Node) -> Module:
         return self._by_file[node.file]
+
+    def data_file(self, path: str) -> str | None:
+        """The text of one of the project's JSON files. Never for a plan: it may be a session, and plans are shared."""
+        path = posixpath.normpath(path.removeprefix(f"{PROJECT}/"))
+        is_readable = self._reads_data and path.endswith(".json") and self.sources.holds(path)
+        return self.sources.text_or_nothing(path) if is_readable else None
 
     def global_value(self, node: Node) -> Value:
         if node.text == "__dirname":

@@ -117,16 +117,12 @@ def _enum(walk: Walk, node: Node, scope: Scope) -> None:
 
 
 def _if(walk: Walk, node: Node, scope: Scope) -> Leave | None:
-    condition = walk.evaluate(node["condition"], scope)
+    condition = operators.settled(walk, node["condition"], walk.evaluate(node["condition"], scope))
     otherwise = node.get("alternative")
     if (known := walk.truth(condition)) is not None:
         chosen = node["consequence"] if known else otherwise and otherwise.first
         return walk.execute(chosen, scope) if chosen else None
-    condition, start, doubts = (
-        operators.settled(walk, node["condition"], condition),
-        len(walk.drafts),
-        walk.count_doubts(),
-    )
+    start, doubts = len(walk.drafts), walk.count_doubts()
     leaves = []
     for arm, test in [(node["consequence"], "!!$[0]"), *([(otherwise.first, "!$[0]")] if otherwise else [])]:
         is_explained = len(walk.drafts) > start or walk.count_doubts() > doubts

@@ -12,6 +12,7 @@ from specjudge.compiler.javascript.inference import (
 from specjudge.compiler.javascript.values import (
     Array,
     Call,
+    Computed,
     Function,
     HostValue,
     Obj,
@@ -52,6 +53,9 @@ def call(walk: Walk, callee: Value, it: Call) -> Unknown:
     else:
         result = gap(walk, it, "value", f"{it.name or 'this'} can't be read", origin)
         result.unknowable = True
+        if draft := gap_of(result):  # given what the site said, it may be there to throw
+            read = (one for one in within([callee, *it.args]) if isinstance(one, Computed) and one.reads_page)
+            draft.makes_data = origin == "value" and next(read, None) is None
         if it.node.holder.type == "await_expression":
             was_for_its_effect(result)
     if isinstance(callee, Unknown) and (draft := gap_of(result)):

@@ -47,6 +47,7 @@ class Loader(Protocol):
     environment: dict[str, Value]
 
     def of(self, node: Node) -> Module: ...
+    def data_file(self, path: str) -> str | None: ...
     def global_value(self, node: Node) -> Value: ...
     def load(self, walk: Walk, node: Node, specifier: str) -> Module | None: ...
     def imported(self, walk: Walk, wanted: Imported) -> Found: ...
@@ -362,6 +363,8 @@ class Walk(ABC):
     ) -> Iterator[Extent]:
         """Code that may run once, often or never. With `if_used`, its gap stays only if it holds an item or a jump."""
         head = self.gap("value", reason, extent.node, head_of(extent.node)) if reason else None
+        if head:
+            head.makes_data = True  # any item that it holds needs the agent by itself
         doubts = self.count_doubts()
         extent.doubts.append(Doubt(len(self.journal), guard))
         yield self.push(extent)

@@ -96,10 +96,32 @@ def finish(drafts: list[Draft], spec_file: str) -> tuple[PlanItem, ...]:
     return tuple(items)
 
 
-def without_unused_reads(drafts: list[Draft], needs_values: bool) -> list[Draft]:
-    """A read that the harness can't make is no gap if nothing rests on it."""
-    others = [draft for draft in drafts if not draft.only_reads]
-    return drafts if needs_values or any(map(_needs_agent, others)) else others
+def without_init_scripts(drafts: list[Draft]) -> list[Draft]:
+    """In a mocked test they are part of the mocks, unless the test reads back what one of them has set."""
+    scripts = [draft for draft in drafts if draft.kind == "gap" and draft.reason.startswith("addInitScript ")]
+    later_code = " ".join(
+        draft.action.code if draft.action else draft.node.text
+        for draft in drafts
+        if draft not in scripts and (draft.action or draft.nature == "script")
+    )
+    used = set(re.findall(r"\w+", later_code))
+    unread = [
+        one for one in scripts if used.isdisjoint(re.findall(r"""[."'](\w+)["'\]]*\s*=(?![=>])""", one.node.text))
+    ]
+    return [draft for draft in drafts if draft not in unread]
+
+
+def without_unused_values(drafts: list[Draft], needs_values: bool, *, is_mocked: bool) -> list[Draft]:
+    """A read that the harness can't make is no gap if nothing rests on it, nor is what only feeds a mock."""
+    unused = {one for one in drafts if one.only_reads or (is_mocked and one.makes_data and one.nature == "value")}
+    others = [draft for draft in drafts if draft not in unused]
+    if not needs_values and not any(map(_needs_agent, others)):
+        return others
+    # Whatever needs the agent keeps a gap in front of it.
+    first = next((index for index, one in enumerate(drafts) if one.kind != "gap" and one.needs_agent), len(drafts))
+    reasons = [one for one in drafts[:first] if one.kind == "gap" and not one.when and one not in unused]
+    early = set(drafts[: drafts.index(reasons[-1])]) if reasons and is_mocked else set()
+    return [one for one in drafts if not (one.makes_data and one in unused and one in early)]
 
 
 def _needs_agent(draft: Draft) -> bool:

@@ -1,11 +1,12 @@
 """One declaration to one plan: fixtures, hooks and body in the order that Playwright runs them."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
 from specjudge.compiler.javascript import unread
-from specjudge.compiler.javascript.drafts import Remark, head_of, shorten
+from specjudge.compiler.javascript.drafts import Draft, Remark, head_of, shorten
 from specjudge.compiler.javascript.extents import Extent, TooComplexError
 from specjudge.compiler.javascript.modules import Modules
 from specjudge.compiler.javascript.statements import TYPES_ONLY
@@ -22,7 +23,13 @@ from specjudge.compiler.javascript.values import (
 )
 from specjudge.compiler.playwright import declarations
 from specjudge.compiler.playwright.dispatch import PlaywrightWalk
-from specjudge.compiler.playwright.finishing import finish, finished_blocks, finished_cleanups, without_unused_reads
+from specjudge.compiler.playwright.finishing import (
+    finish,
+    finished_blocks,
+    finished_cleanups,
+    without_init_scripts,
+    without_unused_values,
+)
 from specjudge.compiler.playwright.fixtures import Fixtures
 from specjudge.compiler.playwright.objects import Handle
 from specjudge.compiler.playwright.projects import PlaywrightProject
@@ -30,6 +37,7 @@ from specjudge.compiler.playwright.suites import Declaration, Registered
 from specjudge.compiler.playwright.walk import SpecWalk
 from specjudge.config import Config
 from specjudge.domain.check import Use
+from specjudge.domain.mocks import ApiAnswer, ApiRequest
 from specjudge.domain.plan import Excerpt, Plan, with_inputs
 from specjudge.domain.record import digest
 from specjudge.specs.syntax import FUNCTIONS, MalformedError, Node
@@ -46,6 +54,7 @@ class Compiled:
     inline_storage_state: dict[str, Any] | None
     shared_objects: set[Value]  # those that it uses, of the objects that tests share
     shared_writes: set[tuple[Store, str]]  # the fields of such objects that it changes
+    assertions: dict[str, Node]  # by the clause's id
 
 
 def compile_test(
@@ -56,8 +65,11 @@ def compile_test(
     changed_by_others: Collection[tuple[Store, str]] = (),
     *,
     may_write: bool,
+    mock_answers: dict[ApiRequest, ApiAnswer | None] | None = None,
 ) -> Compiled:
+    """It fills in `mock_answers`, and the plan is then of no use."""
     walk = PlaywrightWalk(modules, test=test.sites[-1])
+    walk.mock_answers = mock_answers
     urls = (config.base_url, project.base_url, *(page.base_url for page in config.pages.values()))
     walk.own_urls = (*filter(None, urls), *config.allowed_origins)
     titles = [*(suite.title or "" for suite in test.suite.outermost_first()), test.title]
@@ -94,8 +106,10 @@ def compile_test(
     used = set(with_inputs((name for draft in walk.drafts for name in draft.variables), variables))
     needs_values = any(variables[name].kind == "unknown" for name in used)
     replacements = set(modules.sources.replacements.values())
+    drafts = without_init_scripts(walk.drafts) if walk.mocked else walk.drafts
     plan = Plan(
-        items=finish(without_unused_reads(walk.drafts, needs_values), test.sites[-1].file.path),
+        items=finish(without_unused_values(drafts, needs_values, is_mocked=walk.mocked), test.sites[-1].file.path),
+        hidden_mocks=walk.hidden_mocks or any(_fakes_data(one) for one in walk.drafts if one not in drafts),
         variables={name: variable for name, variable in variables.items() if name in used},
         sources=tuple(Excerpt(file=node.file.path, line=node.line, text=node.text) for node in sources),
         cleanups=finished_cleanups(walk.cleanups),
@@ -119,7 +133,13 @@ def compile_test(
         fixtures.inline_storage_state,
         walk.shared_objects,
         shared,
+        {draft.id: draft.node for draft in drafts if draft.kind == "clause"},
     )
+
+
+def _fakes_data(init_script: Draft) -> bool:
+    """One that only sets a flag puts no text on the page."""
+    return re.search(r"[\"'`]|\bfetch\b|\bpath\b|\},\s*\S", init_script.node.text) is not None
 
 
 class _Run:

@@ -16,7 +16,7 @@ from specjudge.compiler.javascript.values import (
     Unknown,
     Value,
 )
-from specjudge.compiler.playwright import events
+from specjudge.compiler.playwright import events, mock_answers
 from specjudge.compiler.playwright.objects import Handle, Page
 from specjudge.compiler.playwright.walk import SpecWalk
 from specjudge.domain.urls import origin
@@ -71,6 +71,10 @@ class _Handler:
 
 def install(walk: SpecWalk, owner: Page | Handle, it: Call) -> Value:
     handler = it.arg(1)
+    if walk.mock_answers is not None:
+        mock_answers.note_route(walk, it)
+        return UNDEFINED
+    walk.hidden_mocks |= it.name == "routeWebSocket"
     if it.name != "route" or not isinstance(handler, Function) or not _is_carried_out(walk, owner, it, handler):
         walk.mocked = True
     if it.name != "route" and isinstance(handler, Function):

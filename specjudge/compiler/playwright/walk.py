@@ -12,6 +12,7 @@ from specjudge.compiler.playwright.options import UntypedError
 from specjudge.compiler.playwright.suites import Collector
 from specjudge.compiler.playwright.timeouts import Timeouts
 from specjudge.config import Config
+from specjudge.domain.mocks import ApiAnswer, ApiRequest
 from specjudge.domain.vocabulary import Action
 from specjudge.specs.syntax import Node
 
@@ -30,6 +31,9 @@ class SpecWalk(Interpreter):
         self.info: dict[str, Value] = dict.fromkeys(("retry", "workerIndex", "parallelIndex", "repeatEachIndex"), 0)
         self.timeouts = Timeouts()
         self.mocked = False
+        self.hidden_mocks = False
+        # Set only to find out what the mocks answer to these requests. None: no mock answers that one.
+        self.mock_answers: dict[ApiRequest, ApiAnswer | None] | None = None
         self.skip_reason = ""
         self.own_urls: tuple[str, ...] = ()
         self.tabs: list[Page] = []
