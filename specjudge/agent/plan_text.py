@@ -1,12 +1,20 @@
 """A plan and its source, written out for a model."""
 
+import re
 from collections.abc import Mapping
 
 from specjudge.agent.task import quoted
+from specjudge.domain.check import Policy
 from specjudge.domain.plan import Clause, Gap, Plan, PlanItem, Planned, Step
 from specjudge.domain.vocabulary import placeholder, variables_in
 
 _MOST_SOURCE = 40_000
+_POLICIES = {
+    Policy.READONLY: "it may not change the site's data",
+    Policy.MOCK_JUDGMENT: "no mock is installed, and it may not change the site's data",
+    Policy.NO_CONFIRM: "it stops before the click that would change the site's data",
+    Policy.SAFE_INTERACTION: "it may make the changes that the spec makes",
+}
 _NATURES = {
     "act": "drives the page",
     "script": "runs a script, which the agent can only imitate",
@@ -23,10 +31,13 @@ def introduction(planned: Planned) -> str:
 
 def heading(planned: Planned) -> str:
     check, plan = planned.check, planned.plan
-    literals = "examples from mocks: judge the intent" if plan.examples else "binding"
+    literals = "examples from its mocks, and the site has other data" if plan.examples else "binding"
+    policy = _POLICIES.get(check.policy, "") if not plan.mocked else _POLICIES[Policy.MOCK_JUDGMENT]
+    worded = " Where the plan's wording and the source differ, the source is right." if plan.author == "agent" else ""
     return (
         f"Check: {check.full_title} ({check.where})\n"
-        f"Policy: {check.policy}. Scenario: {check.scenario}. The spec's literals are {literals}."
+        f"Policy: {check.policy} ({policy}). Scenario: {check.scenario} (the team's name for the account's state).\n"
+        f"The spec's literals are {literals}.{worded}"
     )
 
 
@@ -47,6 +58,7 @@ def items(planned: Planned, handles: Mapping[str, str] | None = None) -> str:
         lines.append(item_line(planned, item, handles or {}))
     if unknown := [placeholder(name) for name, variable in plan.variables.items() if variable.kind == "unknown"]:
         lines.append(f"Values that the harness can't work out: {', '.join(unknown)}")
+    lines += [f"The spec's live value: {one}" for one in plan.live if one.example]
     named = {name for item in plan.items for name in (*item.when, *variables_in(item.typed))}
     lines += [
         f"{placeholder(name)} = {one.formula[:300]}"
@@ -79,8 +91,17 @@ def item_line(planned: Planned, item: PlanItem, handles: Mapping[str, str]) -> s
     return f"{item.id} {planned.plan.keyword(item)} {said} ({'; '.join(marks)})"
 
 
+def _is_spelt_out(clause: Clause) -> bool:
+    """Whether its source shows what it expects, as a helper's or a loop's does not."""
+    return re.search(r"""\(\s*\[?\s*(?:["'/]|\d)""", clause.source.rpartition(".to")[2]) is not None
+
+
 def _clause(clause: Clause, plan: Plan) -> str:
     words = " ".join(clause.text.split())
-    if not clause.expectation:
+    if rule := plan.rule_of(clause):
+        return f"{clause.locator or 'it'} satisfies the spec's live rule {rule.formula}"
+    if not (typed := clause.expectation):
         return words
+    if plan.examples and typed.expected is not None and not plan.needs_words(clause) and _is_spelt_out(clause):
+        return str(typed).replace(typed.call, f"{'not.' if typed.negated else ''}{typed.matcher}(the source's example)")
     return f"{words}: {clause.expectation}" if plan.needs_words(clause) else str(clause.expectation)

@@ -1,4 +1,4 @@
-"""A second opinion on what the agent decided: a fresh conversation, with no browser and none of the judge's prose."""
+"""A second opinion on what the agent decided: a fresh conversation, with no browser and none of the judge's case."""
 
 from pathlib import Path
 
@@ -36,7 +36,7 @@ async def review(
 ) -> Verdict:
     assessments: list[Assessment] = []
     usage, failure = Usage(), None
-    prompt = [*case_file(verdict, root), f"The verdict to test: {verdict.result}. Call submit."]
+    prompt = [*case_file(verdict, root), f"The verdict to test: {verdict.result}. {_claim(verdict)}Call submit."]
     for _ in range(samples):
         allowance = Allowance(budget)
         task = Task("review", prompt, Assessment, redactor)
@@ -63,6 +63,11 @@ async def review(
     return verdict.model_copy(update={"review": outcome})
 
 
+def _claim(verdict: Verdict) -> str:
+    """The case for a pass is not shown, as it could only talk the reviewer into it."""
+    return f"The defect claimed:\n{quoted('claim', verdict.summary)}\n" if verdict.result is Result.FAIL else ""
+
+
 def case_file(verdict: Verdict, root: Path) -> list[Content]:
     """All that the harness has on a check, and nothing that the judge said."""
     planned = Planned(check=verdict.check, plan=verdict.plan)
@@ -72,6 +77,11 @@ def case_file(verdict: Verdict, root: Path) -> list[Content]:
     log += [f"console error: {' '.join(error.split())[:240]}" for error in verdict.console_errors[:10]]
     log += [f"stream message: {message[:240]}" for message in verdict.stream_messages[-5:]]
     parts = [plan_text.introduction(planned), quoted("what the harness did and measured", "\n".join(log))]
+    for label, formulas in (
+        ("the agent's formulas", verdict.plan.learned),
+        ("recorded formulas that they replace", verdict.replaced),
+    ):
+        parts += [quoted(label, "\n".join(map(str, formulas)))] if formulas else []
     if (snapshot := verdict.evidence_file("snapshot.yml")) and (root / snapshot).exists():
         parts.append(quoted("the page at the end", (root / snapshot).read_text(encoding="utf-8")[:_MOST_SNAPSHOT]))
     content: list[Content] = ["\n\n".join(parts)]

@@ -12,12 +12,13 @@ from playwright.async_api import Request as Sent
 
 from specjudge.browser.request_policy import RequestPolicy
 from specjudge.browser.requests import Request
+from specjudge.domain.mocks import ApiAnswer, ApiRequest, parsed
 from specjudge.domain.urls import origin, path_of
 from specjudge.domain.verdict import ABORTED, BLOCKED, NetworkCall
 from specjudge.redaction import Redactor
 
 _MOST_CALLS, _MOST_ERRORS, _LONGEST_ERROR = 2_000, 100, 2_000
-_LARGEST_BODY_READ = 2_000_000
+_LARGEST_BODY_READ, _MOST_KEPT_OF_BODIES, _MOST_ANSWERS = 2_000_000, 20_000_000, 200
 _POLLING_AFTER = 3  # the same call, this often with no step between, is a poll
 _AWAITED_KINDS = {"document", "xhr", "fetch", "script"}
 _OWN_DOING = ("ERR_BLOCKED_BY_CLIENT", "ERR_PROXY_CONNECTION_FAILED")
@@ -36,6 +37,7 @@ class Traffic:
         self._request_policy, self._redactor = request_policy, redactor
         self._calls: dict[Sent, NetworkCall] = {}
         self._api_calls: list[NetworkCall] = []
+        self._answers: dict[ApiRequest, tuple[int, str | None]] = {}  # each status and JSON text, the latest last
         self._pending: set[Sent] = set()
         self._repeats: Counter[tuple[str, str, str | None]] = Counter()
         self._last_activity = time.monotonic()
@@ -95,6 +97,11 @@ class Traffic:
     async def secrets_learnt(self) -> None:
         if self._reading:
             await asyncio.wait(self._reading, timeout=2)
+
+    async def api_answers(self) -> dict[ApiRequest, ApiAnswer]:
+        """The latest answer to each call that the page's scripts made, in the order in which they came."""
+        await self.secrets_learnt()
+        return {request: ApiAnswer(status, parsed(text)) for request, (status, text) in self._answers.items()}
 
     def _on_request(self, sent: Sent) -> None:
         body = (sent.post_data_buffer or b"").decode(errors="replace")
@@ -171,10 +178,28 @@ class Traffic:
     async def _learn_from_body(self, sent: Sent) -> None:
         with suppress(Error):
             response = await sent.response()
-            if response and "json" in response.headers.get("content-type", ""):
-                size = response.headers.get("content-length", "0")
-                if size.isdecimal() and int(size) <= _LARGEST_BODY_READ:
-                    self._redactor.learn_body((await response.body()).decode(errors="replace"))
+            if not response or 300 <= response.status < 400:
+                return
+            size, text = response.headers.get("content-length", "0"), None
+            if (
+                "json" in response.headers.get("content-type", "")
+                and size.isdecimal()
+                and int(size) <= _LARGEST_BODY_READ
+            ):
+                self._redactor.learn_body(text := (await response.body()).decode(errors="replace"))
+            self._keep_answer(sent, response.status, text)
+
+    def _keep_answer(self, sent: Sent, status: int, text: str | None) -> None:
+        while sent.redirected_from:
+            sent = sent.redirected_from
+        request = ApiRequest(sent.method, sent.url, (sent.post_data_buffer or b"").decode(errors="replace"))
+        self._answers.pop(request, None)
+        self._answers[request] = (status, text)
+        while (
+            len(self._answers) > _MOST_ANSWERS
+            or sum(len(text or "") for _, text in self._answers.values()) > _MOST_KEPT_OF_BODIES
+        ):
+            del self._answers[next(iter(self._answers))]
 
     def _on_console(self, message: ConsoleMessage) -> None:
         is_favicon = origin(url := message.location["url"]) and path_of(url) == "/favicon.ico"

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from specjudge.domain.live import LONGEST_FORMULA, LiveFormula, examples_in
+from specjudge.domain.live import LiveFormula, examples_in
 from specjudge.domain.plan import Plan
 from specjudge.domain.vocabulary import as_text
 from specjudge.formulas.live import mistake_in
@@ -85,10 +85,8 @@ def _value_of(annotation: Annotation) -> LiveFormula:
 
 
 def _mistake(live: LiveFormula) -> str:
-    if len(live.formula) > LONGEST_FORMULA:
-        return f"is longer than {LONGEST_FORMULA:,} characters"
     mistake = mistake_in(live.formula, is_rule=bool(live.clause))
-    return mistake and f"has a formula that can't be used ({mistake})"
+    return mistake and f"has a formula that {mistake}"
 
 
 def _rules_above(assertion: Node) -> list[tuple[int, str]]:

@@ -39,10 +39,15 @@ class LiveFormula(Record):
     def written_example(self) -> str:
         return self.example if _NUMBER.fullmatch(self.example) else show(self.example)
 
-    def __str__(self) -> str:
+    @property
+    def written(self) -> str:
+        """As an annotation has it."""
         if self.example:
             return f"{self.written_example} = {self.formula}"
-        return f"{self.clause}{f' on {self.element}' if self.element else ''}: {self.formula}"
+        return f"{self.formula} // shown: {self.element}" if self.element else self.formula
+
+    def __str__(self) -> str:
+        return self.written if self.example else f"{self.clause}: {self.written}"
 
 
 def variable_of(example: str) -> str:

@@ -1,7 +1,9 @@
 """What a mock answers, and how that differs from the site's own answer."""
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,6 +34,13 @@ class ApiAnswer:
     @property
     def is_ok(self) -> bool:
         return 200 <= (self.status or 0) < 300
+
+
+def parsed(text: str | bytes | None) -> Any:
+    """UNKNOWN for what is not JSON."""
+    with suppress(ValueError, RecursionError):
+        return UNKNOWN if text is None else json.loads(text) if text else None
+    return UNKNOWN
 
 
 class Drift(Record):
@@ -78,7 +87,7 @@ def states_apart(mock: ApiAnswer, live: ApiAnswer) -> list[str]:
     if mock.status is None:
         return []
     if mock.is_ok != live.is_ok:
-        return [f"the mock answers {mock.status}, and the site {live.status}"]
+        return [f"the mock {f'answers {mock.status}' if mock.status else 'fails'}, and the site answers {live.status}"]
     found = []
     for path, mocked, real in _side_by_side("", [mock.json], [live.json]):
         kinds = _types(mocked + real)

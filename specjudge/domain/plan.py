@@ -48,6 +48,10 @@ class Item(Record):
         """A step's action, or a clause's expectation."""
         return self.action if isinstance(self, Step) else self.expectation if isinstance(self, Clause) else None
 
+    @property
+    def locator(self) -> Locator | None:
+        return self.typed.locator if self.typed else None
+
 
 class Step(Item):
     kind: Literal["step"] = "step"
@@ -252,8 +256,7 @@ class Plan(Record):
     @property
     def locators(self) -> list[Locator]:
         """Those that need no element from the agent."""
-        found = (item.typed.locator for item in self.items if item.typed)
-        return [locator for locator in found if locator and not locator.is_open]
+        return [item.locator for item in self.items if item.locator and not item.locator.is_open]
 
     def item(self, item_id: str) -> PlanItem | None:
         return next((item for item in self.items if item.id == item_id), None)
@@ -302,6 +305,14 @@ class Plan(Record):
         is_outside = item.nature in ("setup", "skip") if isinstance(item, Gap) else not item.action.uses_page
         seeds = is_outside and item.phase != "after"
         return "Given" if item.phase == "before" or opens or seeds else "When"
+
+    def formula_lines(self) -> list[str]:
+        """Its live formulas, for a person to read."""
+        authors = (("from the spec", self.live), ("by the agent", self.learned))
+        return [f"{self.name_of(one)}, {author}: {one.written}" for author, formulas in authors for one in formulas]
+
+    def name_of(self, formula: LiveFormula) -> str:
+        return f"Live rule for {clause.where}" if (clause := self.item(formula.clause)) else "Live value"
 
     def sentences(self) -> dict[str, list[str]]:
         keywords = ("Given", "When", "Then")

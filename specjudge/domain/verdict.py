@@ -10,6 +10,8 @@ from typing import Any, Literal
 from specjudge.domain.check import Check
 from specjudge.domain.errors import Exit, worst_exit
 from specjudge.domain.grouping import grouped
+from specjudge.domain.live import LiveFormula
+from specjudge.domain.mocks import Drift
 from specjudge.domain.plan import Plan, PlanItem
 from specjudge.domain.record import SCHEMA, Record, digest
 from specjudge.domain.text import counted
@@ -59,8 +61,9 @@ FailOn = Literal["fail", "manual_review", "never"]
 # measured: just as the spec has it. chosen: the agent supplied the element, matcher or value.
 # judged: the agent's opinion of captured text and a picture. waived: its opinion that a branch isn't taken.
 # untaken: the harness measured that the clause's branch isn't taken, or the test catches its miss.
-# example: a literal that is only an example was tried first, and differed.
-Basis = Literal["measured", "chosen", "judged", "waived", "example", "untaken"]
+# The last four leave a clause open for the agent. example: a literal from a mock differed. wording: so did one
+# that is in no mock. outdated: a recorded formula no longer holds. suspect: a formula held on text such as "NaN".
+Basis = Literal["measured", "chosen", "judged", "waived", "untaken", "example", "wording", "outdated", "suspect"]
 BlockedKind = Literal["write", "navigation", "frame", "socket", "dialog"]
 # step: the check caused it. page: the page did, by itself. noise: a beacon, a third party, `[guard] ignore`.
 Owner = Literal["step", "page", "noise"]
@@ -83,8 +86,12 @@ class Observation(Record):
 
     @property
     def is_miss(self) -> bool:
-        """An example that differs is none: the site has other data."""
-        return self.held is False and self.basis != "example"
+        return self.held is False and not self.is_open
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it neither held nor shows a defect, as the site may just have other data than the mocks."""
+        return self.basis in ("example", "wording", "outdated", "suspect")
 
     @property
     def is_opinion(self) -> bool:
@@ -205,6 +212,8 @@ class Verdict(Record):
     unreached: int = 0  # how many clauses stand after the check's stop
     not_undone: tuple[str, ...] = ()  # the test's own API writes that no later DELETE took back
     lacks_agent: bool = False  # an agent could have taken it further, and there was none
+    drift: tuple[Drift, ...] = ()
+    replaced: tuple[LiveFormula, ...] = ()  # recorded formulas that the agent changed or dropped in this run
     review: Review | None = None
     diagnosis: Diagnosis | None = None
     # Relative to the project: screenshot.png, snapshot.yml, steps.json, console.txt, network.txt,
@@ -218,7 +227,7 @@ class Verdict(Record):
     @property
     def first_miss(self) -> Observation | None:
         misses = [seen for seen in self.observations if not seen.held]
-        return next((seen for seen in misses if seen.basis != "example"), misses[0] if misses else None)
+        return next((seen for seen in misses if not seen.is_open), misses[0] if misses else None)
 
     @property
     def missed_item(self) -> PlanItem | None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Mapping
+from collections.abc import Awaitable, Collection, Mapping
 from contextlib import suppress
 
 from specjudge.browser import elements
@@ -16,12 +16,16 @@ from specjudge.domain.vocabulary import Action, Expectation, Locator, lacks_elem
 from specjudge.execution.approvals import Approvals, AskModel
 from specjudge.execution.blocks import Blocks
 from specjudge.execution.driver import By, Driver
+from specjudge.execution.examples import Examples
+from specjudge.execution.live_inputs import Unmeasurable
 from specjudge.execution.loops import Rounds
+from specjudge.execution.mocks import Mocks, ReadMocks
 from specjudge.execution.opinions import OpinionEvidence
 from specjudge.execution.page_checks import CannotGoOn, PageChecks
 from specjudge.execution.variables import Variables
 from specjudge.planning.permissions import why_writes_end
 from specjudge.verdicts.log import (
+    AgentNeeded,
     BranchNotTaken,
     Event,
     GaveUp,
@@ -43,6 +47,7 @@ class AutomaticRun:
         self, session: Session, planned: Planned, started: Started, *, login_path: str | None = None,
         shared_values: dict[str, str] | None = None, recording: Recording | None = None, ask: AskModel | None = None,
         secrets: Mapping[str, str] | None = None, waits_at_examples: bool = False,
+        read_mocks: ReadMocks | None = None, acked_drift: Collection[str] = (),
     ) -> None:  # fmt: skip
         """`ask` is how writes are approved. Without it and without a recording, nobody can get past a gap."""
         self.session, self.planned, self.plan = session, planned, planned.plan
@@ -56,9 +61,15 @@ class AutomaticRun:
         self._driver = Driver(session, planned, self.variables, self._page, self._approvals, self._events.append)
         self._driver.watched = [locator for move in recording.moves for locator in move.sighted] if recording else []
         self._blocks = Blocks(self.plan, self.variables, session, self._events.__len__)
+        self.mocks = Mocks(session, self.plan, read_mocks, acked_drift)
+        self._examples = Examples(
+            session, self.plan, self.variables, self._driver, self._page, self.mocks, self._events.append
+        )
+        self.recording = recording
         self._has_helper, self._waits_at_examples = bool(recording or ask), waits_at_examples
         self._position = 0
         self._ended = False
+        self._has_missed = False  # a mocked test goes on to its next step, as its clauses rest on other data each
         self._rounds: Rounds | None = None
         self._round_began = 0  # the length of the log then
         self._beside: dict[str, asyncio.Task[Observation]] = {}  # clauses being measured while later steps run
@@ -104,6 +115,10 @@ class AutomaticRun:
         return self._stuck
 
     @property
+    def page_changes(self) -> int:
+        return self._driver.page_changes
+
+    @property
     def has_acted_here(self) -> bool:
         return bool(self._done)
 
@@ -144,6 +159,11 @@ class AutomaticRun:
         assert isinstance(item, Clause)
         return item
 
+    def is_settled(self, clause_id: str) -> bool:
+        """Whether the harness is past this clause, as when its example held by itself."""
+        passed = self.plan.items[: self._position]
+        return any(isinstance(item, Clause) and item.id == clause_id and not item.repeats for item in passed)
+
     def literals_left(self, clause: Clause) -> list[str]:
         return [] if self.plan.examples else [text for text in clause.literals if text not in self._covered]
 
@@ -174,7 +194,7 @@ class AutomaticRun:
         self._blocks.enter(self._position)
         if item.repeats and not self._rounds:
             await self._enter_loop()
-        if item.id == self.plan.stop:
+        if item.id == self.plan.stop or (self._has_missed and not _only_observes(item)):
             self._ended = True
         elif item.when and await self._is_in_untaken_branch(item):
             pass
@@ -191,15 +211,17 @@ class AutomaticRun:
             self._move_on()
         elif isinstance(item, Clause) and not item.optional and is_off_the_page(item, self.plan) and not self.answers:
             self._give_up_at(item, Cause.SPEC_GAP, "This asserts on an API or database call, which is never made.")
-        elif not self._is_typed(item) or (item.optional and self._position > through):
+        elif (item.optional and self._position > through) or self._has_recorded_formula(item):
+            return False
+        elif isinstance(item, Clause) and self.plan.examples:
+            return await self._take_example(item)
+        elif not self._is_typed(item):
             return False
         elif isinstance(item, Step):
             await self._run_step(item, item.action, "spec")
-        elif self.plan.examples and self._waits_at_examples:
-            return False
         elif item.expectation:
             measuring = self._driver.measure(item, item.expectation, "measured", self._position)
-            if item.beside_until and not self.plan.examples:
+            if item.beside_until:
                 self._beside[item.id] = asyncio.ensure_future(measuring)
                 await asyncio.sleep(0)  # so that it starts on this tab, and before the step
                 self._move_on()
@@ -210,6 +232,37 @@ class AutomaticRun:
                     await self._page.after_missing(seen, item.expectation)
                 self._conclude(item, seen, item.expectation.locator)
         return True
+
+    def _has_recorded_formula(self, item: PlanItem) -> bool:
+        """Then its example, which would only use up a time-out, is not tried."""
+        moves = self.recording.moves if self.recording and self.log.judge == "replay" else ()
+        return any(move.kind == "live" and move.item == item.id for move in moves[len(self.log.all(Move)) :][:1])
+
+    async def _take_example(self, clause: Clause) -> bool:
+        examples, rule = self._examples, self.plan.rule_of(clause)
+        if not rule and not (self._is_typed(clause) and (examples.author_in(clause) or not self._waits_at_examples)):
+            return False
+        try:
+            if rule:
+                seen = await self._observed(clause, examples.by_rule(clause, rule, "spec"))
+            else:
+                assert clause.expectation
+                seen = await self._observed(clause, examples.measure(clause, clause.expectation, self._position))
+        except Unmeasurable as error:
+            self._without_formula(clause, error, "spec" if rule else examples.author_in(clause))
+            return True
+        if seen and (seen.held or seen.basis == "suspect" or not await self._recovers(clause, seen)):
+            self._conclude(clause, seen, clause.locator)
+        return True
+
+    def _without_formula(self, item: PlanItem, error: Unmeasurable, author: str) -> None:
+        """The agent may mend a formula of its own. For a recorded one, it is asked only if the site has the data."""
+        if author == "agent" or (author == "replay" and not error.lacks_data):
+            basis: Basis = "example" if author == "agent" else "outdated"
+            self._events.append(self._driver.observation(item, None, "formula", item.text, str(error), False, basis))
+            self._stuck = str(error)
+        else:
+            self._give_up_at(item, error.cause, str(error))
 
     async def _recovers(self, item: PlanItem, miss: Observation) -> bool:
         """Whether the test itself deals with this miss, by catching it or by trying again."""
@@ -290,16 +343,23 @@ class AutomaticRun:
             self._ended = True
             return
         try:
+            action = await self._examples.with_values(action)
             await self._driver.perform(step, action, by, self._position)
+        except Unmeasurable as error:
+            self._without_formula(step, error, self._examples.author_in(step))
         except Missed as error:
             filled = self.variables.fill(action)
-            basis: Basis = "example" if self.plan.examples else "measured" if by == "spec" else "chosen"
+            basis: Basis = "measured" if by == "spec" else "chosen"
             miss = self._driver.observation(step, filled.locator, action.kind, str(filled), str(error), False, basis)
             if await self._recovers(step, miss):
                 return
-            self._events.append(miss)
+            miss, is_example = (
+                self._examples.with_inputs(step, miss),
+                self.plan.examples and not self.plan.is_bound_live(step),
+            )
+            self._events.append(await self._examples.left_open(step, miss) if is_example else miss)
             follows_gap = any(isinstance(item, Gap) for item in self.plan.items[: self._position])
-            self._focus, self._stuck, self._ended = filled.locator, str(error), not (self.plan.examples or follows_gap)
+            self._focus, self._stuck, self._ended = filled.locator, str(error), not (is_example or follows_gap)
         except Unsupported as error:
             self._give_up_at(
                 step, Cause.SPEC_GAP if isinstance(error, Undeclared) else Cause.HARNESS_DEFECT, str(error)
@@ -307,16 +367,20 @@ class AutomaticRun:
         else:
             self._move_on()
 
-    def _forget_tries(self, step: Step | Gap) -> None:
-        """A step may be tried again once the agent has mended the page. A clause never is."""
-        if self._stuck:
-            self._events.extend([Revised(seen, None) for seen in self.log.observations if seen.clause == step.id])
+    def _forget_tries(self, item: PlanItem) -> None:
+        """A step may be tried again once the agent has mended the page. What was seen of a clause stays on record."""
+        if self._stuck and not isinstance(item, Clause):
+            self._events.extend([Revised(seen, None) for seen in self.log.observations if seen.clause == item.id])
 
     def _conclude(self, clause: Clause, seen: Observation, element: Locator | None) -> None:
         self._events.append(seen)
         self._focus = self.variables.fill(element)
-        if seen.basis == "example":
-            self._stuck = f"the example did not hold: {seen.actual}"
+        if seen.is_open and self._has_helper:
+            self._stuck = f"it was left open: {seen.actual}"
+        elif seen.held is False and self.plan.examples and (seen.is_open or not clause.soft):
+            self._events.extend([AgentNeeded()] if seen.is_open else [])
+            self._has_missed = True
+            self._move_on()
         elif seen.held is False and not clause.soft:
             self._ended = True
         elif not (seen.held and not seen.is_opinion and self.literals_left(clause)):
@@ -362,3 +426,7 @@ class AutomaticRun:
     def give_up(self, event: GaveUp) -> None:
         self._events.append(event)
         self._ended = True
+
+
+def _only_observes(item: PlanItem) -> bool:
+    return not item.repeats and (isinstance(item, Clause) or (isinstance(item, Step) and item.action.kind == "capture"))

@@ -12,7 +12,9 @@ from typing import Literal
 from specjudge.browser import snapshots
 from specjudge.browser.errors import Crashed, Missed, Unsupported
 from specjudge.domain.errors import Refusal
+from specjudge.domain.live import examples_in
 from specjudge.domain.plan import Clause, Gap, PlanItem, Step
+from specjudge.domain.record import digest
 from specjudge.domain.recording import Move
 from specjudge.domain.urls import path_of
 from specjudge.domain.verdict import Basis, Cause, Observation, StepTaken
@@ -21,13 +23,16 @@ from specjudge.execution import refusals
 from specjudge.execution.automatic_run import AutomaticRun
 from specjudge.execution.clean_up import CleanUp
 from specjudge.execution.driver import By
+from specjudge.execution.live_inputs import Unmeasurable
 from specjudge.execution.page_checks import CannotGoOn
 from specjudge.execution.risky_controls import aims
 from specjudge.verdicts.log import (
     AgentAnswered,
     AgentNeeded,
     JudgeChanged,
+    MocksCompared,
     Revised,
+    StateAbsent,
 )
 from specjudge.verdicts.opinions import is_off_the_page, may_be_judged
 
@@ -94,7 +99,7 @@ class CheckRun(AutomaticRun):
                 self._leave_undone(item, "only imitated, so what it sets up is missing")
             self._record(move)
             self._move_on()
-        elif self.plan.examples and self._stuck and not all(action.only_waits for action in self._done):
+        elif self.log.left_open and self._stuck and not all(action.only_waits for action in self._done):
             self._record(move)
             self._move_on()  # the agent did the step its own way, with the site's real data
         else:
@@ -245,9 +250,14 @@ class CheckRun(AutomaticRun):
     ) -> Observation | None:
         """Measure the clause that is due. With `may_differ`, a miss is given back and not logged."""
         basis: Basis = "measured" if expectation == clause.expectation and not self.supplied_here else "chosen"
+        is_example = self.plan.examples and basis == "measured"
         try:
-            seen = await self._driver.measure(clause, expectation, basis, self._position)
-        except Unsupported as error:
+            seen = await (
+                self._examples.measure(clause, expectation, self._position)
+                if is_example
+                else self._driver.measure(clause, expectation, basis, self._position)
+            )
+        except (Unsupported, Unmeasurable) as error:
             raise Refusal(str(error)) from None
         except CannotGoOn:
             self._ended = True
@@ -260,6 +270,54 @@ class CheckRun(AutomaticRun):
         if not (self.current is clause and seen.held):
             await self.advance()
         return None
+
+    async def live(self, move: Move) -> None:
+        """Give live values for examples, or a live rule for the clause that is due."""
+        item = self.due(move.formulas[0].clause)
+        move = move.model_copy(update={"item": item.id})
+        if isinstance(item, Clause) and move.formulas[0].clause:
+            await self._by_rule(item, move)
+        else:
+            refusals.require_examples(move.formulas, self.plan, self._position)
+            self._examples.define(move.formulas, self._by)
+            self._record(move)
+            if examples_in(item.typed, (one.example for one in move.formulas)):
+                self._forget_tries(item)
+                self._stuck = ""
+        await self.advance(self._position if self.current is item else -1)
+
+    async def _by_rule(self, clause: Clause, move: Move) -> None:
+        rule = move.formulas[0]
+        if not may_be_judged(clause, self.plan):
+            raise Refusal(f"{clause.id} is binding, so no rule of yours can take its place.")
+        try:
+            seen = await self._examples.by_rule(clause, rule, self._by)
+        except Unmeasurable as error:
+            if self._by == "agent":
+                raise Refusal(str(error)) from None
+            return self._without_formula(clause, error, "replay")
+        if not seen.is_open:
+            self._record(move)
+        elif seen.basis == "outdated":
+            await self._examples.left_open(clause, seen)
+        self._conclude(clause, seen, rule.element or (clause.locator))
+
+    async def shown(self, clause: Clause) -> list[str] | None:
+        """What a rule for this clause would be given on the page as it is, if that can be told."""
+        with suppress(Unmeasurable):
+            return (await self._examples.shown(clause))[0] if self._is_typed(clause) else None
+        return None
+
+    async def absent_state(self) -> str:
+        """If it waits at an example: a digest that lasts while the site differs from the mocks in the same way."""
+        if not (self.log.left_open and (item := self.current)):
+            return ""
+        page = await self.session.main_state()
+        states = await self.mocks.states_apart() or [self.variables.unfill(page.text if page else "")]
+        failed = sorted(
+            {f"{path_of(call.url)} {call.status}" for call in self.session.traffic.calls if call.failed and call.own}
+        )
+        return digest(item.id, *states, *failed)[:24]
 
     async def opine(self, clause: Clause, move: Move, holds: bool | None) -> None:
         """`holds` is None in a replay: the opinion stands if the text is the same, and must be asked for if not."""
@@ -284,7 +342,7 @@ class CheckRun(AutomaticRun):
     def hand_to(self, judge: Literal["agent"]) -> None:
         self._events.append(JudgeChanged(judge))
 
-    def note(self, event: AgentAnswered | AgentNeeded) -> None:
+    def note(self, event: AgentAnswered | AgentNeeded | StateAbsent) -> None:
         self._events.append(event)
 
     def log_browser_notes(self) -> Sequence[StepTaken]:
@@ -299,6 +357,8 @@ class CheckRun(AutomaticRun):
             await self._await_parallel_clauses()
             if self.is_waiting:
                 await self._page.require_session(self._position)
+        if self.plan.mocked:
+            self._events.append(MocksCompared(tuple(await self.mocks.drift())))
         self.log_browser_notes()
 
     async def snapshot(self, *, has_passed: bool) -> snapshots.PageSnapshot | None:

@@ -40,6 +40,7 @@ class Driver:
         self._variables, self._page, self._approvals, self._log = variables, page, approvals, log
         self.api = ApiCalls(session)
         self._steps = 0
+        self.page_changes = 0
         self._chosen_at: PlanItem | None = None  # where the agent last chose something, since the spec opened a page
         self.snapshot: snapshots.PageSnapshot | None = None  # from before the clean-up
         self.watched: list[Locator] = []  # a replay must see these before it may call them absent
@@ -57,7 +58,8 @@ class Driver:
 
     async def perform(self, item: PlanItem, action: Action, by: By, position: int | None) -> None:
         """Raises Missed or Unsupported if it can't be done. In a clean-up there is no position, and no page check."""
-        is_aimed_by_agent, found_by = self._plan.chosen_in(aims(action)), self._plan.chosen_in(action.locator)
+        is_aimed_by_agent, found_by = self._variables.chosen_in(aims(action)), self._variables.chosen_in(action.locator)
+        is_as_written = by == "spec" and not (self._plan.examples and action != item.typed)
         shown, action = self._variables.fill(action), self._variables.resolve(action)
         if changes_page(action) or (action.kind == "request" and action.values[0] != "GET"):
             if position is not None:
@@ -69,7 +71,8 @@ class Driver:
         ):  # the clean-up is about to undo what is worth a picture
             self.snapshot = await snapshots.page_snapshot(self._session)
         await self.note_sightings()
-        text, note = self._variables.fill(item.text) if by == "spec" else str(shown), ""
+        self.page_changes += changes_page(action)
+        text, note = self._variables.fill(item.text) if is_as_written else str(shown), ""
         value: Any = None
         try:
             if is_aimed_by_agent and by == "spec":
@@ -189,9 +192,7 @@ class Driver:
             self.log_notes(clause.id)
         if held and not self._variables.is_absence(expectation):
             self._variables.note_found(chosen)
-        if not held and basis == "measured" and self._plan.examples:
-            basis = "example"
-        elif chosen and basis != "untaken":
+        if chosen and basis != "untaken":
             basis = "chosen"
         about = filled.locator or filled.subject
         seen = self.observation(clause, about, filled.matcher, self._variables.shown(filled).call, actual, held, basis)

@@ -1,6 +1,7 @@
 """What the agent may not do, leave out or expect. Each refusal tells it why."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TypeVar
 
@@ -8,8 +9,9 @@ from specjudge.browser import elements
 from specjudge.browser.errors import Missed, Unsupported
 from specjudge.browser.session import Session
 from specjudge.domain.errors import Refusal
+from specjudge.domain.live import LiveFormula, examples_in
 from specjudge.domain.matchers import MATCHERS
-from specjudge.domain.plan import Clause, Gap, PlanItem
+from specjudge.domain.plan import Clause, Gap, Plan, PlanItem
 from specjudge.domain.vocabulary import (
     PLACEHOLDER,
     Action,
@@ -72,6 +74,18 @@ def require_readings(formula: str, variables: Variables, redactor: Redactor) -> 
         raise Refusal("A formula must use a value that was read, by its ⟦placeholder⟧.")
     if variables.secrets_in(formula) or redactor.data(inputs) != inputs:
         raise Refusal("That formula uses a value which holds a secret.")
+
+
+def require_examples(values: Iterable[LiveFormula], plan: Plan, position: int) -> None:
+    if not plan.examples:
+        raise Refusal("The spec's literals are binding.")
+    for value in values:
+        if any(own.example == value.example for own in plan.live):
+            raise Refusal(f"The spec has its own live value for {value.written_example}.")
+        if not (
+            value.example.strip() and any(examples_in(one.typed, [value.example]) for one in plan.items[position:])
+        ):
+            raise Refusal(f"{value.written_example} does not stand whole in a step or clause that is still to come.")
 
 
 def may_have_missed_setup(gap: Gap, done: list[Action], *, has_written: bool) -> bool:

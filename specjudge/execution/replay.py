@@ -44,6 +44,8 @@ async def _make(run: CheckRun, move: Move) -> None:
             await run.repeat()
         case "skip":
             await run.skip(move, is_replayed=True)
+        case "live":
+            await run.live(move)
         case "opine":
             await _require_same_element(run, move.element, "")
             await run.opine(run.due_clause(move.item), move, None)

@@ -15,7 +15,7 @@ from specjudge.domain.errors import Refusal
 from specjudge.domain.matchers import MATCHERS
 from specjudge.domain.plan import Plan, PlanItem, Variable
 from specjudge.domain.verdict import THROWS
-from specjudge.domain.vocabulary import Action, Captured, Expectation, Locator, map_texts, placeholder
+from specjudge.domain.vocabulary import Action, Captured, Expectation, Locator, map_texts, placeholder, variables_in
 from specjudge.formulas import FormulaError, ThrownError, Values
 
 T = TypeVar("T")
@@ -55,6 +55,7 @@ class Variables:
         self._values = Values(self._variables, self.generated | self._secrets)
         self._page_readings = set(plan.page_readings)
         self._supplied: dict[str, int] = {}  # each value that the agent supplied, and at which of the plan's items
+        self._live: set[str] = set()  # the live values whose formulas the agent wrote
         self._found: set[str] = set()  # the agent's values by which something was found on the page
 
     @contextmanager
@@ -205,11 +206,20 @@ class Variables:
         self._found.add(name)
         return value
 
+    def give_live(self, name: str, value: Any, is_agents: bool) -> None:
+        self._values.given[name] = value
+        self._live.update([name] if is_agents else [])
+        self._found.discard(name)
+
+    def chosen_in(self, thing: object) -> list[str]:
+        """The variables in it whose values the agent gave, or wrote the formulas for."""
+        return self._plan.chosen_in(thing) + [name for name in variables_in(thing) if name in self._live]
+
     def chosen_for(self, expectation: Expectation) -> list[str]:
         """The agent's values in an expectation, or in the steps that captured what it rests on."""
         inputs = self.inputs(expectation)
         captures = [one for one in self._plan.actions if one.kind == "capture" and one.name in inputs]
-        return self._plan.chosen_in(expectation) + self._plan.chosen_in(captures)
+        return self.chosen_in(expectation) + self.chosen_in(captures)
 
     def unproven_in(self, expectation: Expectation) -> list[str]:
         """The agent's values in it by which nothing has been found, so that their absence would prove nothing."""

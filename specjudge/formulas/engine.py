@@ -80,7 +80,7 @@ def _start() -> None:
         try:
             with MiniRacer() as engine:
                 engine.set_hard_memory_limit(MAX_MEGABYTES * 2**20)
-                for name in ("matchers.js", "number.js", "engine.js"):
+                for name in ("matchers.js", "live.js", "engine.js"):
                     engine.eval(files(__package__).joinpath(name).read_text("utf-8"))
                 ready.set_result(engine)
                 ending.wait()

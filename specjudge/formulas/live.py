@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from specjudge.domain.live import LONGEST_FORMULA
 from specjudge.formulas import engine
 from specjudge.formulas.engine import EngineLimitError, FormulaError
 from specjudge.formulas.literals import decoded
@@ -11,24 +12,32 @@ from specjudge.formulas.values import MissingValueError
 SHOWN, TEXTS, API = "shown", "texts ", "api "  # an input's name, or how it starts
 
 
-def evaluate(formula: str, inputs: Mapping[str, Any], *, is_rule: bool) -> Any:
-    """Raises MissingValueError for the first input that it reads and that is not given."""
-    names = "texts, api, number" + (", shown" if is_rule else "")
-    values = f"css => $read('{TEXTS}' + css), glob => $read('{API}' + glob), firstNumber"
-    code = f"(({names}) => ({formula}\n))({values}{f', $read(`{SHOWN}`)' if is_rule else ''})"
+def evaluate(formula: str, inputs: Mapping[str, Any], *, is_rule: bool) -> tuple[Any, list[str]]:
+    """Its value, and the parts of API answers that it read. Raises MissingValueError for an input that it lacks."""
+    api = f"glob => watched($read('{API}' + glob), `api(${{JSON.stringify(glob)}})`, parts)"
+    given = {"texts": f"css => $read('{TEXTS}' + css)", "api": api, "number": "firstNumber"}
+    given |= {SHOWN: f"$read('{SHOWN}')"} if is_rule else {}
+    function = f"({', '.join(given)}) => ({formula}\n)"
+    code = f"((run, parts) => [run({', '.join(given.values())}), [...parts]])({function}, new Map())"
     answer = engine.ask("evaluate", formulas={"formula": code}, given=inputs, name="formula")
     if "missing" in answer:
         raise MissingValueError(answer["missing"])
-    return decoded(answer["value"], answer["heap"])
+    value, parts = decoded(answer["value"], answer["heap"])
+    return value, [f"{place} = {found}" for place, found in parts]
 
 
 def mistake_in(formula: str, *, is_rule: bool) -> str:
     """What can be told to be wrong with it before there is a page."""
+    if len(formula) > LONGEST_FORMULA:
+        return f"is longer than {LONGEST_FORMULA:,} characters"
     try:
         engine.ask("evaluate", formulas={"formula": f"typeof (() => [{formula}\n])"}, given={}, name="formula")
-        evaluate(formula, {SHOWN: ["1"]}, is_rule=is_rule)
-    except MissingValueError:
-        return ""
     except FormulaError as error:
-        return str(error) if isinstance(error, EngineLimitError) or str(error).startswith("SyntaxError") else ""
+        return f"can't be read ({error})"
+    try:
+        evaluate(formula, {SHOWN: ["1"]}, is_rule=is_rule)
+    except EngineLimitError as error:
+        return f"can't be worked out ({error})"
+    except FormulaError:
+        pass  # it needs real data
     return ""

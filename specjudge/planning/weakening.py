@@ -109,9 +109,20 @@ def _differences(old: Planned, new: Planned) -> Iterator[Finding]:
         rule: Rule = "assertion-loosened" if _is_looser(clause, heir) else "changed"
         yield _at(check, rule, f"asserted {_signature(clause)}, and now {_signature(heir)}", heir)
         yield from _moved(old, clause, new, heir)
+    if (was := _live(old)) != (now := _live(new)):
+        yield _at(check, "changed", f"has other live formulas: {first_few(_edits(was, now), 3)}")
+        if len(now) < len(was):
+            yield _at(check, "assertion-loosened", "has lost a live formula, which made its example binding")
     if (was := _steps(old.plan.items)) != (now := _steps(new.plan.items)):
-        edits = [line for line in difflib.ndiff(was, now) if line[0] in "+-"]
-        yield _at(check, "changed", f"takes other steps: {first_few(edits, 3)}")
+        yield _at(check, "changed", f"takes other steps: {first_few(_edits(was, now), 3)}")
+
+
+def _edits(was: list[str], now: list[str]) -> list[str]:
+    return [line for line in difflib.ndiff(was, now) if line[0] in "+-"]
+
+
+def _live(planned: Planned) -> list[str]:
+    return [one.written for one in planned.plan.live]
 
 
 def _conditional_skips(planned: Planned) -> int:

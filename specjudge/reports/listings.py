@@ -32,6 +32,7 @@ def print_plans(planned: list[Planned]) -> None:
             gap = style(f"  (gap at {one_line(item.where)})", fg="yellow") if isinstance(item, Gap) else ""
             lines.append(_KEYWORDS[one.plan.keyword(item)] + one_line(item.text, 200) + gap)
         lines += [one_line(f"Uses the replacement {file}") for file in one.plan.replacements]
+        lines += map(one_line, one.plan.formula_lines())
         lines += [one_line(f"Left out: {left}") for left in one.plan.left_out]
         echo("\n".join(lines) + "\n")
     gaps, skipped = sum(bool(one.plan.gaps) for one in judged), len(planned) - len(judged)

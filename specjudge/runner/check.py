@@ -2,25 +2,28 @@
 
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 from specjudge.agent.budget import Allowance, Budget, out_of_time
 from specjudge.agent.task import Agent
 from specjudge.browser.accounts import Account
 from specjudge.browser.errors import Crashed, Unsupported
 from specjudge.browser.request_policy import RequestPolicy
-from specjudge.domain.errors import Exit, SpecjudgeError, UnusableError
+from specjudge.compiler import MockReader
+from specjudge.domain.errors import Exit, SpecjudgeError, UnusableError, UsageError
 from specjudge.domain.plan import Planned
 from specjudge.domain.verdict import Cause, Result, Verdict
 from specjudge.planning.prepare import plan_key
 from specjudge.runner.judges import Job, judge
 from specjudge.runner.plans import Planner, lacks_wording
-from specjudge.runner.recordings import recording_of, with_moves
+from specjudge.runner.recordings import absent_state_of, recording_of, with_moves
 from specjudge.runner.reviews import review_one
 from specjudge.runner.site_access import SiteAccess, check_seconds
 from specjudge.runner.suite import Suite
 from specjudge.runner.unjudged import settled_by_reading
+from specjudge.store.acks import Acks
 from specjudge.store.files import write
 from specjudge.store.history import History
 from specjudge.store.runs import Outcome, Runs
@@ -49,7 +52,14 @@ class CheckRunner:
         self.history = History(Runs(suite.config.root))
         self.needing_agent = 0
         self._planner = Planner(suite)
+        self._mocks = MockReader(suite.config, [planned.check.file for planned in suite.planned])
         self._unreachable: dict[str, list[str]] = {}
+
+    @cached_property
+    def _acked_drift(self) -> set[str]:
+        with suppress(UsageError):  # it is reported when the run is, and must not cost the night's verdicts
+            return {ack.signature for ack in Acks(self._config.root).entries if not ack.is_expired}
+        return set()
 
     def without_browser(
         self, planned: Planned, result: Result, cause: Cause, detail: str, exit: Exit = Exit.OK
@@ -124,17 +134,21 @@ class CheckRunner:
             failed_predecessor=failed_predecessor,
             shared_values=shared,
             secrets=config.secrets,
+            read_mocks=partial(self._mocks.answers, check),
+            acked_drift=self._acked_drift if planned.plan.mocked else (),
+            absent_state="" if self._options.always_agent else absent_state_of(planned, self.suite),
         )
         verdict, log = await self._judge_again_if_cut_off(job, new_policy)
         never_arrived = not log.start and log.obstacle and log.obstacle.cause is Cause.ENVIRONMENT_DEFECT
         failures[:] = [*failures, verdict.detail] if never_arrived else []
         needs_agent = bool(log.last(AgentNeeded)) and verdict.cause is not Cause.ENVIRONMENT_DEFECT
+        needs_agent &= verdict.result is not Result.FAIL
         if unworded and needs_agent:
             update = {"detail": self.suite.redactor.text(str(unworded)), "cause": Cause.HARNESS_DEFECT}
             return verdict.model_copy(update=update | {"exit": unworded.exit})
         self.needing_agent += needs_agent
         verdict = verdict.model_copy(update={"lacks_agent": needs_agent})
-        return with_moves(verdict, log, self._run_id, self.suite)
+        return with_moves(verdict, planned, log, self._run_id, self.suite)
 
     async def _judge_again_if_cut_off(self, job: Job, new_policy: Callable[[], RequestPolicy]) -> tuple[Verdict, Log]:
         """A check that has written nothing starts again, once, if it was cut off before it showed anything."""

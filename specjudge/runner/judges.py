@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -23,13 +23,15 @@ from specjudge.browser.trace import stop_trace
 from specjudge.domain.errors import SpecjudgeError
 from specjudge.domain.plan import Planned
 from specjudge.domain.recording import Recording
+from specjudge.domain.text import first_few
 from specjudge.domain.verdict import Cause, Obstacle, Result, Verdict
 from specjudge.execution.check_run import CheckRun
 from specjudge.execution.evidence import keep_evidence
 from specjudge.execution.login_page import is_login_url, may_sign_out
+from specjudge.execution.mocks import ReadMocks
 from specjudge.execution.replay import replay
 from specjudge.verdicts.decide import decide
-from specjudge.verdicts.log import AgentNeeded, GaveUp, Log, Started, WriteRefused, WritesWithheld
+from specjudge.verdicts.log import AgentNeeded, GaveUp, Log, Started, StateAbsent, WriteRefused, WritesWithheld
 from specjudge.verdicts.measured import blocked_by_own_step, measured, write_is_the_stop
 
 _INTERRUPTED_SECONDS = 20  # for a check's clean-up
@@ -56,6 +58,9 @@ class Job:
     failed_predecessor: str = ""
     shared_values: dict[str, str] | None = None
     secrets: Mapping[str, str] | None = None
+    read_mocks: ReadMocks | None = None
+    acked_drift: Collection[str] = ()
+    absent_state: str = ""  # see `Recording.absent_state`
 
 
 async def judge(chromium: Chromium, job: Job) -> tuple[Verdict, Log]:
@@ -104,6 +109,8 @@ def _new_run(session: Session, job: Job) -> CheckRun:
         recording=job.recording,
         ask=partial(approve, job.agent, job.allowance, session.redactor, job.planned.check) if job.agent else None,
         waits_at_examples=job.always_agent and bool(job.agent),
+        read_mocks=job.read_mocks,
+        acked_drift=job.acked_drift,
     )
 
 
@@ -146,13 +153,21 @@ async def _ask_agent_if_needed(run: CheckRun, job: Job, misfit: str) -> None:
             run.note(AgentNeeded())
     elif not run.is_waiting and own.cause is Cause.SPEC_GAP:
         return  # no answer can mend what the spec itself lacks
+    elif (state := await run.absent_state()) and state == job.absent_state and own.result is not Result.FAIL:
+        states = first_few(await run.mocks.states_apart(), 3) or "the page is as it was then"
+        why = f"The agent found earlier that the site is not in the state that this test's mocks make: {states}."
+        run.give_up(GaveUp(Obstacle(Cause.SPEC_GAP, why)))
     elif job.agent:
         run.hand_to("agent")
-        run.note(await ask_to_judge(run, job.agent, job.allowance, job.notes))
+        page_changes = run.page_changes
+        run.note(answer := await ask_to_judge(run, job.agent, job.allowance, job.notes))
+        # A state that is missed only on a later page could come about unnoticed.
+        if state and answer.excuse == "data" and run.page_changes == page_changes:
+            run.note(StateAbsent(state))
     else:
         if own.result is not Result.FAIL and (run.is_waiting or run.plan.gaps or job.recording):
             run.note(AgentNeeded())
-        if misfit:
+        if misfit and not run.log.left_open:
             run.give_up(
                 GaveUp(
                     Obstacle(Cause.HARNESS_DEFECT, f"The recording no longer fits ({misfit}), so it takes an agent.")

@@ -78,7 +78,7 @@ class Plans:
 def markdown(check: Check, plan: Plan) -> str:
     lines = [f"# {_plain(check.title)}", "", f"{_plain(check.where)} · {check.policy} · {_plain(check.scenario)}", ""]
     if plan.examples:
-        lines += ["The spec's literals are examples: the intent is judged.", ""]
+        lines += ["The spec's literals are examples from its mocks.", ""]
     for item in plan.items:
         if item.id == plan.stop:
             lines.append("- *The check stops here, before the confirming step.*")
@@ -86,6 +86,7 @@ def markdown(check: Check, plan: Plan) -> str:
         marks += [f"gap: {item.reason}"] if isinstance(item, Gap) else []
         marks += ["judged"] if isinstance(item, Clause) and item.judged else []
         lines.append(f"- **{plan.keyword(item)}** {_plain(item.text)} ({_plain('; '.join(marks))})")
+    lines += [f"- *{_plain(line)}*" for line in plan.formula_lines()]
     lines += [f"- *Left out:* {_plain(str(one))}." for one in plan.left_out]
     return "\n".join(lines) + "\n"
 

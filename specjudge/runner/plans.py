@@ -14,13 +14,16 @@ from specjudge.domain.text import counted, first_few
 from specjudge.domain.verdict import Problem, Usage
 from specjudge.planning.selection import skip_reason
 from specjudge.runner.plan_files import Plans
+from specjudge.runner.recordings import recording_of
 from specjudge.runner.schedule import side_by_side
 from specjudge.runner.suite import Suite
 from specjudge.store.files import state_folder
 
 
 def lacks_wording(planned: Planned) -> bool:
-    return planned.check.is_judged and planned.plan.author == "rules" and needs_wording(planned.plan)
+    """A mocked test is not worded: what it means on live data takes a look at the page."""
+    plan = planned.plan
+    return planned.check.is_judged and plan.author == "rules" and not plan.examples and needs_wording(plan)
 
 
 class Planner:
@@ -30,7 +33,14 @@ class Planner:
 
     def preview(self) -> list[Planned]:
         """Each check's plan. The agent's wording is kept while the source is the same."""
-        return [(needs_wording(draft.plan) and self._plans.current(draft)) or draft for draft in self._suite.planned]
+        drafts = self._suite.planned
+        return [self._with_learned((needs_wording(one.plan) and self._plans.current(one)) or one) for one in drafts]
+
+    def _with_learned(self, planned: Planned) -> Planned:
+        recording = recording_of(planned, self._suite) if planned.plan.needs_agent else None
+        if not (recording and recording.formulas):
+            return planned
+        return Planned(check=planned.check, plan=planned.plan.model_copy(update={"learned": recording.formulas}))
 
     def save_all(self) -> list[Planned]:
         plans = self.preview()

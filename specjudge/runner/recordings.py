@@ -5,37 +5,49 @@ from pathlib import Path
 from specjudge.domain.plan import Planned
 from specjudge.domain.record import digest
 from specjudge.domain.recording import AgreedWrite, Move, Recording
-from specjudge.domain.verdict import Result, Verdict
+from specjudge.domain.text import counted
+from specjudge.domain.verdict import Cause, Result, Verdict
 from specjudge.planning.prepare import plan_key
 from specjudge.runner.suite import Suite
 from specjudge.store.files import dump, load, write
 from specjudge.store.recordings import Recordings
 from specjudge.store.runs import Runs
-from specjudge.verdicts.log import Log
+from specjudge.verdicts.log import Log, StateAbsent
 
 _MOVES_FILE = "moves.json"
+_ABSENT_STATE = "absent state"  # it is kept apart, so that it replaces no reviewed moves
 
 
-def _key(key_of_plan: str, scenario: str, base_url: str) -> str:
-    return digest(key_of_plan, scenario, base_url)[:24]
+def _key(planned: Planned, suite: Suite, *kind: str) -> str:
+    check = planned.check
+    return digest(plan_key(planned), check.scenario, suite.config.site_of(check), *kind)[:24]
 
 
 def recording_of(planned: Planned, suite: Suite) -> Recording | None:
-    check = planned.check
-    key = _key(plan_key(planned), check.scenario, suite.config.site_of(check))
-    return Recordings(suite.config.root).get(check.id, key)
+    return Recordings(suite.config.root).get(planned.check.id, _key(planned, suite))
 
 
-def with_moves(verdict: Verdict, log: Log, run_id: str, suite: Suite) -> Verdict:
+def absent_state_of(planned: Planned, suite: Suite) -> str:
+    key = _key(planned, suite, _ABSENT_STATE)
+    found = Recordings(suite.config.root).get(planned.check.id, key) if planned.plan.examples else None
+    return found.absent_state if found else ""
+
+
+def with_moves(verdict: Verdict, planned: Planned, log: Log, run_id: str, suite: Suite) -> Verdict:
+    root, check = suite.config.root, verdict.check
+    # It can only ever give manual_review, so it needs no review.
+    if (absent := log.last(StateAbsent)) and (verdict.result, verdict.cause) == (Result.MANUAL_REVIEW, Cause.SPEC_GAP):
+        key = _key(planned, suite, _ABSENT_STATE)
+        Recordings(root).put(check.id, Recording(key=key, run_id=run_id, moves=(), absent_state=absent.digest))
     if verdict.decided_by != "agent" or verdict.result is not Result.PASS:
         return verdict
-    root, check = suite.config.root, verdict.check
     recording = Recording(
-        key=_key(verdict.plan_key, check.scenario, verdict.base_url),
-        run_id=run_id,
-        moves=tuple(log.all(Move)),
-        writes=tuple(log.all(AgreedWrite)),
+        key=_key(planned, suite), run_id=run_id, moves=tuple(log.all(Move)), writes=tuple(log.all(AgreedWrite))
     )
+    if earlier := recording_of(planned, suite):
+        replaced = tuple(one for one in earlier.formulas if one not in recording.formulas)
+        note = f" The agent replaced {counted(len(replaced), 'recorded formula')}." if replaced else ""
+        verdict = verdict.model_copy(update={"replaced": replaced, "detail": verdict.detail + note})
     # A replay can neither look at a picture nor type a secret.
     if any(move.visual for move in recording.moves) or suite.redactor.data(recording) != recording:
         Recordings(root).drop(check.id, recording.key)

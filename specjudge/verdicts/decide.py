@@ -2,10 +2,12 @@
 
 from specjudge.domain.errors import Exit
 from specjudge.domain.plan import Planned
+from specjudge.domain.recording import Move, formulas_of
+from specjudge.domain.text import first_few
 from specjudge.domain.verdict import BLOCKED, Cause, Downgrade, Result, Verdict, label
 from specjudge.planning.prepare import plan_key
 from specjudge.verdicts.downgrades import DOWNGRADES
-from specjudge.verdicts.log import GaveUp, Log
+from specjudge.verdicts.log import ExampleDiffered, GaveUp, Log, MocksCompared
 from specjudge.verdicts.measured import Conclusion, counted_observations, describe, measured, misses, unreached, unsure
 
 _MOST_FAILED_CALLS = 20
@@ -40,6 +42,8 @@ def decide(planned: Planned, log: Log) -> Verdict:
             "floors": tuple(downgrades),
             "unreached": unreached(planned, log),
             "start": log.start,
+            "drift": (log.last(MocksCompared) or MocksCompared(())).drift,
+            "plan": planned.plan.model_copy(update={"learned": formulas_of(log.all(Move))}),
         }
     )
 
@@ -51,9 +55,10 @@ def _as_answered(planned: Planned, log: Log) -> Conclusion:
     if answer.result is Result.PASS:
         return Conclusion(Result.PASS, Cause.NONE, own.detail)
     seen = describe(planned, missed[0]) if (missed := misses(log)) else ""
+    states = first_few((log.last(ExampleDiffered) or ExampleDiffered("", (), ())).states, 3)
     said = {
         "locator": f"The intent holds, but through {answer.proposal}. Change the spec's locator.",
-        "data": "The data or role that the test assumes is not on this site.",
+        "data": f"The data or role that the test assumes is not on this site{f' ({states})' if states else ''}.",
         "": "" if seen else log.obstacle.detail if log.obstacle else "The agent could not settle the check.",
     }[answer.excuse]
     detail = f"{seen} {said}".strip()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from specjudge.domain.errors import Exit
+from specjudge.domain.mocks import Drift
 from specjudge.domain.recording import AgreedWrite, Move
 from specjudge.domain.verdict import Blocked, Cause, NetworkCall, Observation, Obstacle, Result, StepTaken
 
@@ -94,6 +95,27 @@ class NetworkSeen:
 
 
 @dataclass(frozen=True)
+class ExampleDiffered:
+    """With what the mocks behind it have that the site lacks: fields, and states such as an error."""
+
+    item: str
+    drift: tuple[Drift, ...]
+    states: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class MocksCompared:
+    drift: tuple[Drift, ...]
+
+
+@dataclass(frozen=True)
+class StateAbsent:
+    """The agent found that the site is not in the state that the mocks make. That stays so while `digest` does."""
+
+    digest: str
+
+
+@dataclass(frozen=True)
 class TimeoutExceeded:
     """The test's own steps and clauses took longer than the suite allows for the whole test."""
 
@@ -127,7 +149,8 @@ class AgentAnswered:
 Event = (
     Started | JudgeChanged | Reached | StepTaken | Observation | Revised | Move | AgreedWrite | StartPageAnswered
     | StartErrorExpected | LoginPageUsed | TurnedAway | WritesWithheld | WriteRefused | NetworkSeen | GaveUp
-    | AgentNeeded | AgentAnswered | BranchNotTaken | Skipped | TimeoutExceeded
+    | AgentNeeded | AgentAnswered | BranchNotTaken | Skipped | TimeoutExceeded | ExampleDiffered | MocksCompared
+    | StateAbsent
 )  # fmt: skip
 
 
@@ -172,6 +195,11 @@ class Log:
                 revised = (event.new if seen is event.old else seen for seen in standing)
                 standing = [seen for seen in revised if seen]
         return standing
+
+    @property
+    def left_open(self) -> list[Observation]:
+        """The last observation of each item that only an agent could still settle."""
+        return [seen for seen in {seen.clause: seen for seen in self.observations}.values() if seen.is_open]
 
     @property
     def network(self) -> NetworkSeen:

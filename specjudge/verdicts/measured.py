@@ -6,7 +6,8 @@ from specjudge.domain.check import Policy
 from specjudge.domain.plan import Clause, Gap, Plan, PlanItem, Planned, Step
 from specjudge.domain.text import counted
 from specjudge.domain.verdict import THROWS, Blocked, Cause, Observation, Result
-from specjudge.verdicts.log import BranchNotTaken, Log, Skipped
+from specjudge.verdicts.examples import why_left_open
+from specjudge.verdicts.log import AgentNeeded, BranchNotTaken, Log, Skipped
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,8 @@ def unreached(planned: Planned, log: Log) -> int:
 def describe(planned: Planned, seen: Observation) -> str:
     item = planned.plan.item(seen.clause)
     assert item
+    if seen.matcher == "formula":
+        return f"{seen.actual.rstrip('.')} ({item.where})."
     if not isinstance(item, Clause):
         return f"Could not {seen.expected}: {seen.actual} ({item.where})."
     if seen.basis == "judged":
@@ -91,6 +94,8 @@ def measured(planned: Planned, log: Log) -> Conclusion:
     due, held = _due(planned, log), [seen for seen in observations if seen.held]
     unproven = [item for item in due if isinstance(item, Clause) and item.id not in {seen.clause for seen in held}]
     unproven += [item for item in plan.clauses if any(s.clause == item.id and s.held is None for s in observations)]
+    if log.has(AgentNeeded):  # an example that differed in one round of a loop may have held in another
+        unproven += [item for item in plan.clauses if any(s.clause == item.id and s.is_open for s in observations)]
     if log.reached >= len(due) and unproven and all(isinstance(one, Clause) and one.unmeasurable for one in unproven):
         first = next(one for one in plan.clauses if one in unproven)
         others = counted(len({seen.clause for seen in held}), "other clause")
@@ -152,15 +157,14 @@ def _why_the_stop_is_too_soon(planned: Planned, log: Log, proof: list[Observatio
 
 
 def _unfinished(planned: Planned, log: Log, left: list[PlanItem]) -> Conclusion:
-    if log.judge == "probe":
-        if example := next((seen for seen in counted_observations(log) if seen.basis == "example"), None):
-            advice = "The spec's literals are examples from its mocks, so it takes an agent to judge the intent."
-            return unsure(Cause.SPEC_GAP, f"{describe(planned, example)} {advice}")
-        if gaps := gaps_on_the_way(planned, log):
-            fix = f" Or set {gaps[0].remedy}." if gaps[0].remedy else ""
-            return unsure(
-                Cause.HARNESS_DEFECT, f"It takes an agent to go past {gaps[0].where} ({gaps[0].reason}).{fix}"
-            )
+    left_open = [seen for seen in counted_observations(log) if seen.is_open] if log.judge == "probe" else log.left_open
+    if left_open and log.judge != "agent":
+        explained = [(seen, *why_left_open(seen, log)) for seen in left_open]
+        seen, cause, why = min(explained, key=lambda one: list(Cause).index(one[1]))
+        return unsure(cause, f"{describe(planned, seen)} {why}")
+    if log.judge == "probe" and (gaps := gaps_on_the_way(planned, log)):
+        fix = f" Or set {gaps[0].remedy}." if gaps[0].remedy else ""
+        return unsure(Cause.HARNESS_DEFECT, f"It takes an agent to go past {gaps[0].where} ({gaps[0].reason}).{fix}")
     missing = "has no observation that held" if isinstance(left[0], Clause) else "was not carried out"
     return unsure(Cause.HARNESS_DEFECT, f"{left[0].where} {missing}.")
 

@@ -21,7 +21,7 @@ def is_off_the_page(clause: Clause, plan: Plan) -> bool:
 def may_be_judged(clause: Clause, plan: Plan) -> bool:
     """Whether an opinion can settle a clause: only if it binds nothing that could be measured."""
     expectation = clause.expectation
-    if is_off_the_page(clause, plan) or clause.unmeasurable:
+    if is_off_the_page(clause, plan) or clause.unmeasurable or plan.is_bound_live(clause):
         return False
     if plan.examples or not expectation:
         return plan.examples or not clause.literals

@@ -1,6 +1,7 @@
 """What the judging agent is told: the first message, and after each move what followed and what is due."""
 
 from specjudge.agent import plan_text
+from specjudge.agent.judging.live_data import LiveData
 from specjudge.agent.judging.page_view import PageView
 from specjudge.agent.task import quoted
 from specjudge.domain.plan import Clause, Gap, Step
@@ -11,6 +12,14 @@ from specjudge.verdicts.opinions import may_be_judged
 
 _LONGEST_ACTUAL = 400
 _MOST_LINES = 60
+_FOR_EXAMPLES = {
+    "example": "Settle its intent with live_values or live_rule. Opine only if no formula can say it.",
+    "wording": "That text is in no mock, so it is the site's own wording. If the site is not in the mock's state, "
+    "submit spec_gap data. If the wording has changed, submit spec_gap locator. If it is missing, opine that it is.",
+    "outdated": "The recorded formula no longer holds. If the site is wrong, give it again as a live_rule, and submit "
+    "fail. Change it only if it was stricter than the test means.",
+    "suspect": "The formula holds, but on text that a broken page shows. Opine whether that text is right.",
+}
 
 
 def step_line(step: StepTaken) -> str:
@@ -21,6 +30,8 @@ def step_line(step: StepTaken) -> str:
 def observation_line(seen: Observation, longest: int = _LONGEST_ACTUAL) -> str:
     state = {True: "held", False: "DID NOT HOLD", None: "could not be told"}[seen.held]
     actual = seen.actual if len(seen.actual) <= longest else f"{seen.actual[:longest]} …"
+    if seen.basis in ("example", "wording"):
+        return f"{seen.clause} differs from the spec ({seen.basis}); found: {actual}"
     return f"{seen.clause} {state} ({seen.basis}): {seen.claim}; found: {actual}"
 
 
@@ -35,7 +46,7 @@ def timeline(
 
 class Messages:
     def __init__(self, run: CheckRun, view: PageView) -> None:
-        self._run, self._view = run, view
+        self._run, self._view, self._live_data = run, view, LiveData(run)
         self._steps_told = 0
         self._observations_told: list[Observation] = []
 
@@ -48,6 +59,9 @@ class Messages:
             facts.append(f"The team's notes on this account: {notes}")
         if settings.uploads:
             facts.append(f"Declared fixtures: {', '.join(settings.uploads)}")
+        if run.recording and (formulas := run.recording.formulas):
+            facts.append("Recorded on an earlier night. Give them again unless they are wrong:")
+            facts += [quoted("recorded formulas", "\n".join(map(str, formulas)))]
         plan = f"The plan:\n{plan_text.items(planned, self._view.handles)}"
         return "\n\n".join(["\n".join(facts), plan_text.source(planned.plan), plan, await self.news()])
 
@@ -65,7 +79,7 @@ class Messages:
             lines = [f"({len(lines) - _MOST_LINES} earlier lines)", *lines[-_MOST_LINES:]]
         self._steps_told, self._observations_told = len(all_steps), observations
         log = quoted("what happened", "\n".join(line[:700] for line in lines)[-5_000:]) if lines else ""
-        return "\n".join(filter(None, [log, page, self.due()]))
+        return "\n".join(filter(None, [log, page, await self._live_data.news(), self.due()]))
 
     def due(self) -> str:
         run = self._run
@@ -93,7 +107,10 @@ class Messages:
             case Clause():
                 how = self._for_clause(item)
         optional = " If its branch is not taken on this page, call skip." if item.optional else ""
-        return f"Due now: {plan_text.item_line(run.planned, item, self._view.handles)}\n{how}{optional}"
+        line = (
+            item.id if run.plan.examples and item.typed else plan_text.item_line(run.planned, item, self._view.handles)
+        )
+        return f"Due now: {line}\n{how}{optional}"
 
     def _lacks(self, typed: Action | Expectation) -> str:
         lacks = [f"`values` for {', '.join(names)}"] if (names := self._run.variables.unbound(typed)) else []
@@ -122,15 +139,18 @@ class Messages:
             glob = " The URL is a glob, such as **/api/items*." if step.action.kind in ("watch", "wait_url") else ""
             return f"Call next{self._lacks(step.action)}, and the harness runs it.{glob}"
         if self._run.plan.examples:
-            return "It names mock data. Do the same to the site's real data with act, then call next."
+            return (
+                "If it names mock data, say with live_values what stands for that here. Or do it with act, then next."
+            )
         return "It failed. If an earlier gap left the page in the wrong state, mend that and call next; else submit."
 
     def _for_clause(self, clause: Clause) -> str:
-        if self._run.plan.examples:
-            return "Settle its intent on the real data: expect with your own matcher, or opine."
+        basis = next((seen.basis for seen in self._run.log.left_open if seen.clause == clause.id), "")
+        if self._run.plan.examples and (basis or may_be_judged(clause, self._run.plan)):
+            return _FOR_EXAMPLES.get(basis, _FOR_EXAMPLES["example"])
         opinion = ""
         if may_be_judged(clause, self._run.plan):
-            opinion = " Your own matcher may take the plan's place. If none can measure it, opine."
+            opinion = " Your own matcher or a live_rule may take the plan's place. If neither can say it, opine."
         if clause.expectation:
             return f"Call expect{self._lacks(clause.expectation)}.{opinion}"
         literals = f" It must cover {left}." if (left := self._run.literals_left(clause)) else ""

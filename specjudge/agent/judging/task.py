@@ -26,8 +26,9 @@ async def ask_to_judge(run: CheckRun, agent: Agent, allowance: Allowance, notes:
     async def check_answer(answer: Answer) -> None:
         # One reminder. An agent that insists is heard, and the downgrades deal with it.
         nonlocal reminded
-        unproven = answer.result == "fail" and not any(seen.is_miss for seen in run.log.observations)
-        if run.is_waiting and (answer.result == "pass" or unproven) and not reminded:
+        has_missed = any(seen.is_miss for seen in run.log.observations)
+        is_borne_out = has_missed if answer.result == "fail" else not (has_missed or run.is_waiting)
+        if answer.result != "manual_review" and not is_borne_out and not reminded:
             reminded = True
             raise Refusal(f"A {answer.result} needs the harness's own observations. {messages.due()}", counts=False)
 

@@ -2,8 +2,11 @@
 
 from typing import TYPE_CHECKING, Literal
 
+from pydantic import Field
+
 from specjudge.agent.task import Arguments
 from specjudge.domain.actions import ACTIONS
+from specjudge.domain.live import LONGEST_FORMULA
 from specjudge.domain.matchers import MATCHERS
 from specjudge.domain.vocabulary import AgentReading
 
@@ -45,7 +48,10 @@ class Screenshot(Arguments):
 
 
 class Network(Arguments):
-    """The page's latest calls with their statuses, and what the guard blocked."""
+    """The page's latest calls with their statuses, and what the guard blocked. With `url`, their JSON answers."""
+
+    url: str = ""
+    """Text that the URL holds."""
 
 
 class Console(Arguments):
@@ -149,10 +155,32 @@ class Expect(Arguments):
     """As for capture."""
 
 
+class LiveValues(Arguments):
+    """Say what stands on the live site for some of the mock's examples, such as a name or a count. Each example is
+    replaced wherever it stands whole in this and all later steps, locators and expected values, and the harness
+    runs on. A formula may use api("/path"), texts("css") and number(text)."""
+
+    values: dict[str, str] = Field(min_length=1)
+    """Each example as the spec has it, without quotes, and its formula: {"Demo": "api('/api/teams')[0].name"}."""
+
+
+class LiveRule(Arguments):
+    """Have the harness decide the clause that is due by a JavaScript expression, which must give true. In it,
+    `shown` is the visible text of each element that the clause's locator finds, with single spaces between cells
+    and lines. It may also use texts("css") for other elements, api("/path") for the JSON that the page got, and
+    number(text) for the first number in a text. Check every row. If it is false, the clause has failed."""
+
+    clause: str
+    rule: str = Field(max_length=LONGEST_FORMULA)
+    css: str = ""
+    """Only if the clause's own locator names mock data: a selector for the elements that it means."""
+
+
 class Opine(Arguments):
     """Give your opinion on the clause that is due, where you were told that you may. The harness
     keeps the element's text and picture, and a reviewer checks your opinion against them, so name an element that
-    holds all that you relied on. Prefer expect where a matcher can do it."""
+    holds all that you relied on. It is asked for again whenever that text changes, so use it only where no matcher
+    or rule can say it."""
 
     clause: str
     element: str = ""

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from specjudge.agent.judging import tool_inputs as inputs
+from specjudge.agent.judging.live_data import answer_line
 from specjudge.agent.judging.messages import Messages
 from specjudge.agent.judging.page_view import PageView
 from specjudge.agent.task import Reply, Tool, quoted
@@ -13,6 +14,7 @@ from specjudge.browser import elements, snapshots
 from specjudge.browser.errors import Missed
 from specjudge.domain.actions import ACTIONS
 from specjudge.domain.errors import Refusal
+from specjudge.domain.live import LiveFormula
 from specjudge.domain.matchers import MATCHERS
 from specjudge.domain.plan import Clause
 from specjudge.domain.recording import Move
@@ -28,6 +30,7 @@ from specjudge.domain.vocabulary import (
     lacks_element,
 )
 from specjudge.execution.check_run import CheckRun
+from specjudge.formulas.live import mistake_in
 from specjudge.verdicts.opinions import may_be_judged
 
 _MOST_CALLS_SHOWN = 60
@@ -42,7 +45,7 @@ class Toolbox:
 
     def tools(self) -> list[Tool]:
         """Only what this check may use: with nothing left to do, the agent can only look."""
-        items = self._run.plan.items
+        plan = self._run.plan
         tools = [
             Tool("look", inputs.Look, self._look),
             Tool("find", inputs.Find, self._find),
@@ -64,8 +67,10 @@ class Toolbox:
                 True,
             ),
             ("expect", inputs.Expect, self._expect, True),
+            ("live_values", inputs.LiveValues, self._live_values, plan.examples),
+            ("live_rule", inputs.LiveRule, self._live_rule, any(may_be_judged(one, plan) for one in plan.clauses)),
             ("opine", inputs.Opine, self._opine, True),
-            ("repeat", inputs.Repeat, lambda _: self._run.repeat(), any(item.repeats for item in items)),
+            ("repeat", inputs.Repeat, lambda _: self._run.repeat(), any(item.repeats for item in plan.items)),
             (
                 "upload",
                 inputs.Upload,
@@ -81,6 +86,8 @@ class Toolbox:
 
     def _reporting(self, move: Callable[[Any], Awaitable[None]]) -> Callable[[Any], Awaitable[Reply]]:
         async def run(call: Any) -> Reply:
+            if (clause := getattr(call, "clause", "")) and self._run.is_settled(clause):
+                return Reply([f"{clause} is already settled, so that was not needed."])
             observed = self._run.log.observations
             await self._run.session.hold_timers(False)
             try:
@@ -88,8 +95,10 @@ class Toolbox:
                 news = await self._messages.news()
             finally:
                 await self._run.session.hold_timers(True)
-            missed = any(not seen.held and seen not in observed for seen in self._run.log.observations)
-            went_wrong = missed or bool(self._run.stuck and isinstance(call, inputs.Next))
+            # The next example's miss was to be expected, and a wrong `pass` after any miss is refused by itself.
+            fresh = [seen for seen in self._run.log.observations if not seen.held and seen not in observed]
+            went_wrong = any(seen.basis == "suspect" or seen.matcher == "formula" for seen in fresh)
+            went_wrong |= bool(self._run.stuck and isinstance(call, inputs.Next) and not self._run.plan.examples)
             return Reply([news], surprising=went_wrong or self._run.session.request_policy.step_blocked.is_set())
 
         return run
@@ -121,10 +130,14 @@ class Toolbox:
         except Missed as error:
             raise Refusal(f"No picture could be taken: {error}") from None
 
-    async def _network(self, _: inputs.Network) -> Reply:
+    async def _network(self, call: inputs.Network) -> Reply:
         session = self._run.session
         await session.learn_secrets()
-        calls = [call for call in session.traffic.calls if call.failed or call.kind in ("document", "xhr", "fetch")]
+        if call.url:
+            answers = [pair for pair in (await session.traffic.api_answers()).items() if call.url in pair[0].url]
+            bodies = [answer_line(session, *pair, most_items=20, longest=6_000) for pair in answers[-3:]]
+            return Reply([quoted("network", "\n".join(bodies) or "The page's scripts made no such call.")])
+        calls = [one for one in session.traffic.calls if one.failed or one.kind in ("document", "xhr", "fetch")]
         lines = [
             *map(str, calls[-_MOST_CALLS_SHOWN:]),
             *(f"blocked: {one.request}" for one in session.request_policy.blocked),
@@ -183,9 +196,23 @@ class Toolbox:
             Move(kind="next", item="", values=_named(call.values), element=element, through=call.through)
         )
 
+    async def _live_values(self, call: inputs.LiveValues) -> None:
+        await self._live(*(LiveFormula(example=example, formula=formula) for example, formula in call.values.items()))
+
+    async def _live_rule(self, call: inputs.LiveRule) -> None:
+        element = Locator(parts=(Part(kind="css", value=call.css),)) if call.css else None
+        await self._live(LiveFormula(clause=self._run.due_clause(call.clause).id, formula=call.rule, element=element))
+
+    async def _live(self, *formulas: LiveFormula) -> None:
+        for one in formulas:
+            if mistake := mistake_in(one.formula, is_rule=bool(one.clause)):
+                raise Refusal(f"That formula {mistake}.")
+        await self._run.live(Move(kind="live", item="", formulas=formulas))
+
     async def _opine(self, call: inputs.Opine) -> None:
         clause = self._run.due_clause(call.clause)
-        if not may_be_judged(clause, self._run.plan):
+        is_suspect = any(seen.basis == "suspect" and seen.clause == clause.id for seen in self._run.log.left_open)
+        if not (may_be_judged(clause, self._run.plan) or is_suspect):
             raise Refusal(f"{clause.id} is binding, so an opinion can't settle it. Measure it with expect.")
         move = Move(
             kind="opine",
@@ -198,6 +225,8 @@ class Toolbox:
 
     async def _expect(self, call: inputs.Expect) -> None:
         clause = self._run.due_clause(call.clause)
+        if self._run.plan.examples and call.matcher and call.value and not PLACEHOLDER.fullmatch(call.value):
+            raise Refusal("A value of your own would only repeat tonight's data. Use live_rule or live_values.")
         fixed = None if call.matcher and may_be_judged(clause, self._run.plan) else clause.expectation
         takes_element = not fixed or lacks_element(fixed)
         element = await self._element(call.element, may_be_gone=True) if takes_element else None
@@ -227,7 +256,10 @@ class Toolbox:
                 and filled.locator
                 and await elements.count(self._run.session, filled.locator) > 1
             ):
-                raise Refusal("That matches several elements. Name one, as L3:0 does.")
+                raise Refusal(
+                    "That matches several elements. If the clause is about them all, check each with live_rule. "
+                    "Name one, as L3:0 does, only if the spec means just that one."
+                )
         except Exception as error:
             raise Refusal(str(error)) from None
         if not self._run.variables.is_absence(expectation):

@@ -1,7 +1,6 @@
 """What a test's mocks would answer to requests that the live page made. Nothing of it goes into a plan."""
 
 import base64
-import json
 import posixpath
 import zipfile
 from collections.abc import Callable
@@ -25,7 +24,7 @@ from specjudge.compiler.javascript.values import (
     from_data,
 )
 from specjudge.compiler.playwright.walk import SpecWalk
-from specjudge.domain.mocks import UNKNOWN, ApiAnswer, ApiRequest
+from specjudge.domain.mocks import UNKNOWN, ApiAnswer, ApiRequest, parsed
 from specjudge.domain.urls import is_url_match, origin, path_of
 from specjudge.domain.vocabulary import Pattern
 from specjudge.formulas import matches
@@ -58,8 +57,8 @@ def _is_match(walk: SpecWalk, it: Call, pattern: Value, url: str) -> bool | None
     if isinstance(pattern, Regex) and isinstance(pattern.source, str):
         return matches(Pattern(source=pattern.source, flags=pattern.flags), url)
     if isinstance(pattern, Function):
-        parsed = builtins.construct(walk, Unknown("URL", path="URL"), Call(it.node, "URL", [url]))
-        return truth(walk.invoke(pattern, [parsed], it.node))
+        as_object = builtins.construct(walk, Unknown("URL", path="URL"), Call(it.node, "URL", [url]))
+        return truth(walk.invoke(pattern, [as_object], it.node))
     return None
 
 
@@ -79,7 +78,7 @@ def _from_handler(walk: SpecWalk, it: Call, request: ApiRequest) -> Any:
     def giving(value: Value) -> Native:
         return Native(lambda _: value)
 
-    data = _parsed(request.body)
+    data = parsed(request.body)
     facts = {"url": request.url, "method": request.method, "postData": request.body or None, "resourceType": "fetch"}
     facts |= {} if data is UNKNOWN else {"postDataJSON": data}
     sent = Obj({name: giving(from_data(value)) for name, value in facts.items()} | {OPEN: True})
@@ -102,7 +101,7 @@ def _fulfilled(walk: SpecWalk, options: Value) -> ApiAnswer:
     if "json" in given:
         return ApiAnswer(status, _as_json(given["json"]))
     body = walk.modules.data_file(path) if isinstance(path := given.get("path"), str) else given.get("body", "")
-    return ApiAnswer(status, _parsed(body) if isinstance(body, str) else UNKNOWN)
+    return ApiAnswer(status, parsed(body) if isinstance(body, str) else UNKNOWN)
 
 
 def _as_json(value: Value, depth: int = 20) -> Any:
@@ -112,12 +111,6 @@ def _as_json(value: Value, depth: int = 20) -> Any:
         fields = ((key, one) for key, one in value.fields.items() if one is not UNDEFINED)
         return {key: UNKNOWN if key == OPEN else _as_json(one, depth - 1) for key, one in fields}
     return value if value is None or isinstance(value, str | int | float) else UNKNOWN
-
-
-def _parsed(text: str | bytes) -> Any:
-    with suppress(ValueError, RecursionError):
-        return json.loads(text) if text else None
-    return UNKNOWN
 
 
 def _har_entries(walk: SpecWalk, path: Value) -> list[tuple[ApiRequest, ApiAnswer]] | None:
@@ -135,9 +128,9 @@ def _har_entries(walk: SpecWalk, path: Value) -> list[tuple[ApiRequest, ApiAnswe
             if "json" not in content.get("mimeType", "json"):
                 return UNKNOWN
             if "_file" in content:
-                return _parsed((folder / posixpath.basename(content["_file"])).read_bytes())
+                return parsed((folder / posixpath.basename(content["_file"])).read_bytes())
             text = content.get("text", "")
-            return _parsed(base64.b64decode(text) if content.get("encoding") == "base64" else text)
+            return parsed(base64.b64decode(text) if content.get("encoding") == "base64" else text)
 
         return [
             (
@@ -146,7 +139,7 @@ def _har_entries(walk: SpecWalk, path: Value) -> list[tuple[ApiRequest, ApiAnswe
                 ),
                 ApiAnswer(one["response"]["status"], body(one["response"]["content"])),
             )
-            for one in json.loads(har.read_bytes())["log"]["entries"]
+            for one in parsed(har.read_bytes())["log"]["entries"]
         ]
     return None
 
@@ -158,7 +151,7 @@ def _from_har(entries: list[tuple[ApiRequest, ApiAnswer]] | None, request: ApiRe
     same_route = [
         (urlsplit(sent.url).query != urlsplit(request.url).query, answer)
         for sent, answer in entries
-        if (sent.method, path_of(sent.url), _parsed(sent.body))
-        == (request.method, path_of(request.url), _parsed(request.body))
+        if (sent.method, path_of(sent.url), parsed(sent.body))
+        == (request.method, path_of(request.url), parsed(request.body))
     ]
     return min(same_route, key=lambda pair: pair[0])[1] if same_route else "fallback"
