@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 QUICK := $(addprefix tests/,compiler specs formulas planning verdicts domain store test_docs.py test_redaction.py \
-	browser/test_requests.py execution/test_refusals.py cli/test_init.py cli/test_blockers.py parity/test_claims.py \
+	browser/test_requests.py execution/test_refusals.py execution/test_formula_checks.py cli/test_init.py cli/test_blockers.py parity/test_claims.py \
 	reports/test_formats.py notify/test_acks.py notify/test_handoff.py notify/test_listing.py notify/test_slack.py)
 
 .PHONY: demo test quick check parity speed pins browser

@@ -28,6 +28,8 @@ class Variant:
     """The page that it affects, or None for all of them."""
     needs_agent: bool = False
     """Only tests that mock the API cover it, so Playwright misses it."""
+    drift: bool = False
+    """The API no longer has the shape of the mocks, which Playwright misses too."""
     stricter: bool = False
     """Playwright calls the text visible, though nobody can see it."""
     offline: bool = False

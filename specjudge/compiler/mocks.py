@@ -38,8 +38,10 @@ class MockReader:
 
     def answers(self, check: Check, requests: Sequence[ApiRequest]) -> dict[ApiRequest, ApiAnswer | None]:
         """None for a request that no mock answers."""
-        with self._lock, suppress(UsageError, TooComplexError, FormulaError, KeyError):  # the file may have changed
-            test, found = self._tests_of(check.file)[check.id], dict.fromkeys(requests)
+        with self._lock, suppress(UsageError, TooComplexError, FormulaError):
+            if not (test := self._tests_of(check.file).get(check.id)):
+                raise UsageError("The test was edited during the run.")
+            found: dict[ApiRequest, ApiAnswer | None] = dict.fromkeys(requests)
             placed = self._projects.place(check.file, grep_words(test), self._config.site_of(check)).projects
             project = next((one for one in placed if one.name == check.project), placed[0])
             compile_test(test, self._modules, project, self._config, may_write=False, mock_answers=found)

@@ -19,6 +19,7 @@ class Score(Record):
     right_file: bool | None = None  # None where no diagnosis was asked for
     right_line: bool | None = None
     usage: Usage = Usage()
+    most_calls: int = 0  # for one check
     seconds: float = 0
 
 
@@ -29,13 +30,13 @@ def on_a_working_site(verdicts: Sequence[Verdict]) -> Outcome:
 
 
 def on_a_defect(
-    verdicts: Sequence[Verdict], healthy: Mapping[str, Result], needs_agent: bool
+    verdicts: Sequence[Verdict], healthy: Mapping[str, Result], is_mocked: bool
 ) -> tuple[Outcome, bool | None]:
     """A defect is seen either by the mocked tests of its page or by the others. If one of those passes and none is
     newly unsettled, that is a false pass, even though the one that passed may not be the one that covers it."""
     if reported := [v for v in verdicts if v.result is Result.FAIL or v.cause is Cause.PRODUCT_DEFECT]:
         return "caught", any(verdict.cause is Cause.PRODUCT_DEFECT for verdict in reported)
-    covering = [verdict for verdict in verdicts if verdict.plan.examples == needs_agent]
+    covering = [verdict for verdict in verdicts if verdict.plan.examples == is_mocked]
     newly_unsettled = any(v.result.is_unsettled and healthy[v.check.id] is Result.PASS for v in covering)
     passes = any(verdict.result is Result.PASS for verdict in covering)
     return "false pass" if passes and not newly_unsettled else "abstained", None
@@ -66,13 +67,15 @@ def totals(scores: Sequence[Score]) -> dict[str, int]:
         "abstentions": sum(score.outcome == "abstained" for score in scores),
         "causes_given": sum(score.right_cause is not None for score in scores),
         "right_causes": sum(bool(score.right_cause) for score in scores),
+        "most_calls_for_a_healthy_check": max((one.most_calls for one in scores if one.kind == "healthy"), default=0),
+        "calls_on_harmless_changes": sum(score.usage.model_calls for score in scores if score.kind == "harmless"),
         "diagnoses": sum(score.right_file is not None for score in scores),
         "right_files": sum(bool(score.right_file) for score in scores),
         "right_lines": sum(bool(score.right_line) for score in scores),
     }
 
 
-def summary(counts: Mapping[str, int]) -> str:
+def summary(counts: Mapping[str, int], *, learned: bool) -> str:
     lines = [
         "Defects caught      {defects_caught} of {defects} ({defects_needing_agent} take an agent)",
         "Environment faults  {environment_faults_named} of {environment_faults} named",
@@ -81,6 +84,9 @@ def summary(counts: Mapping[str, int]) -> str:
         "Abstentions         {abstentions} of {runs} runs",
         "Right causes        {right_causes} of {causes_given}",
     ]
+    if learned:
+        lines.append("First night         at most {most_calls_for_a_healthy_check} calls for a check")
+        lines.append("Harmless changes    {calls_on_harmless_changes} calls")
     if counts["diagnoses"]:
         lines.append("Diagnoses           {right_files} of {diagnoses} in the right file, {right_lines} near the line")
     return "\n".join(lines).format_map(counts)

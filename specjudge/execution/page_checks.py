@@ -172,11 +172,16 @@ class PageChecks:
         ):
             return False
         self.has_seen_login = True
-        if not await self._login.is_expected(position):
+        if not (await self._login.is_expected(position) or self._only_passes_through(position)):
             return True
         self._uses_login = True
         self._log(LoginPageUsed())
         return False
+
+    def _only_passes_through(self, position: int) -> bool:
+        """A test that is signed out on purpose may meet a login page on its way, and use nothing of it."""
+        here = state_at(self._planned.plan, position)
+        return self._planned.check.use.signed_out and all(isinstance(one, Step) and not one.locator for one in here)
 
     async def leave(self, position: int) -> None:
         """Before a step changes the page, and at the end: confirm what was measured on it."""

@@ -50,6 +50,7 @@ def require_action(gap: Gap, done: list[Action]) -> None:
     counted = [action for action in done if not (action.only_waits and gap.must_be_driven)]
     if gap.nature != "value" and not counted:
         way_out = " If it can't be imitated, call skip." if may_be_skipped(gap) else ""
+        way_out += "" if gap.must_be_driven else " If it only finds an element or waits, act wait."
         raise Refusal(f"{gap.id} has not been carried out. Do it with act first.{way_out}")
 
 

@@ -70,6 +70,15 @@ def read_suite(config: Config, redactor: Redactor, emit: Emit, pages: Sequence[s
     )
 
 
+def to_be_judged(config: Config, redactor: Redactor, pages: Sequence[str]) -> list[Planned]:
+    """With the tests that have no annotations yet, as `init` counts them."""
+    project = read_project(config, lenient=True)
+    planned = on_pages([prepare(one, config) for one in project.planned], pages)
+    learn_passwords(planned, redactor)
+    undecided = {check_id for check_id, written in project.as_written.items() if not written.has_policy}
+    return [one for one in planned if one.check.is_judged or (one.check.id in undecided and not one.check.skip_reason)]
+
+
 def _with_own_role(planned: Planned, main: PlaywrightConfig, config: Config) -> Planned:
     """The run's usual session stands in for the main project's only. Another project's is another role."""
     check = planned.check

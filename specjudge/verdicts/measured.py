@@ -163,7 +163,7 @@ def _unfinished(planned: Planned, log: Log, left: list[PlanItem]) -> Conclusion:
         seen, cause, why = min(explained, key=lambda one: list(Cause).index(one[1]))
         return unsure(cause, f"{describe(planned, seen)} {why}")
     if log.judge == "probe" and (gaps := gaps_on_the_way(planned, log)):
-        fix = f" Or set {gaps[0].remedy}." if gaps[0].remedy else ""
+        fix = next((f" Or set {gap.remedy}." for gap in gaps if gap.remedy), "")
         return unsure(Cause.HARNESS_DEFECT, f"It takes an agent to go past {gaps[0].where} ({gaps[0].reason}).{fix}")
     missing = "has no observation that held" if isinstance(left[0], Clause) else "was not carried out"
     return unsure(Cause.HARNESS_DEFECT, f"{left[0].where} {missing}.")

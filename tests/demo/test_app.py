@@ -51,7 +51,7 @@ def test_each_defect_names_a_page_that_has_a_spec() -> None:
 
 def test_the_specs_use_every_annotation_and_policy() -> None:
     source = "".join(path.read_text(encoding="utf-8") for path in SPECS.glob("*.spec.ts"))
-    assert len(set(re.findall(r"// @qa-([\w-]+):", source))) == 6
+    assert len(set(re.findall(r"// @qa-([\w-]+):", source))) == 8
     assert len(set(re.findall(r"// @qa-live-policy: ([\w-]+)", source))) == 7
 
 

@@ -189,7 +189,7 @@ def at_index(turn, index):
 def test_branches_loops_and_missing_set_up(tmp_path):
     page = """<ul><li>A<li>B</ul><button onclick="fetch('/first', {method: 'DELETE'})">Delete</button>
     <button onclick="new WebSocket(`ws://${location.host}/live`)">Connect</button>"""
-    branch = f"""{OPEN}if (await page.getByText('Trial').isVisible()) {{ await expect(page.getByText('Upgrade')).toBeVisible(); }}"""
+    branch = f"""{OPEN}if (isTrial(await page.title())) {{ await expect(page.getByText('Upgrade')).toBeVisible(); }}"""
     loop = f"{OPEN}let n = 0; for (const row of await page.locator('li').all()) {{ n++; await expect(row).toHaveText('A'); }}"
     seeded = f"await seed();\n{OPEN}await page.getByText('Delete').click();\nawait expect(page.locator('li')).toHaveCount(2);"
     live = f"{OPEN}await page.getByText('Connect').click();\nawait page.waitForTimeout(300);\nawait openHelp(page);\nawait expect(page.locator('ul')).toBeVisible();"
@@ -223,7 +223,7 @@ def test_branches_loops_and_missing_set_up(tmp_path):
 
     with Site({"/": page}) as site, Model(scripts) as model:
         site.routes["/live"] = socket_of(site)
-        specs = {"list": spec(*checks, head="import { seed, openHelp } from 'kit';")}
+        specs = {"list": spec(*checks, head="import { seed, openHelp, isTrial } from 'kit';")}
         outcome = Project(tmp_path, site.url, "[guard]\nwebsockets = true", specs).nightly(model=model)
     assert {title: outcome.verdict(title) for title in outcome.checks} == {
         "branch": "pass",

@@ -30,6 +30,23 @@ test.describe('table', () => {
   });
 });
 
+// @qa-live-policy: mock-judgment
+// @qa-live-value: "Demo" = api("/api/projects").projects[0].name
+test('lists whatever projects there are, and sorts them by deploys', async ({ page }) => {
+  // The API no longer sends `owner`, so this mock has drifted.
+  const projects = [
+    { name: 'Demo', region: 'Dublin', status: 'Live', deploys: 3, owner: 'ci@example.com' },
+    { name: 'Sample', region: 'Oregon', status: 'Paused', deploys: 9, owner: 'qa@example.com' },
+  ];
+  await page.route('**/api/projects', (route) => route.fulfill({ json: { projects } }));
+  await page.reload();
+  await expect(page.getByRole('cell', { name: 'Demo', exact: true })).toBeVisible();
+
+  await page.getByRole('button', { name: 'Deploys' }).click();
+  // @qa-live-rule: shown.map(number).every((deploys, row, all) => deploys <= (all[row - 1] ?? deploys))
+  await expect(page.getByTestId('project-row').locator('td:nth-child(4)')).toHaveText(['9', '3']);
+});
+
 // @qa-live-policy: safe-interaction
 test('creates a project, then deletes it', async ({ page }) => {
   const name = `QA project ${Date.now()}`;

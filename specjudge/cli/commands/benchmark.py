@@ -14,6 +14,7 @@ from specjudge.domain.errors import Exit, RunBudgetError, UnusableError, UsageEr
 @click.option("--model", metavar="ID", help="The judging model. Default: [agent] model.")
 @click.option("--repeat", type=click.IntRange(1, 20), default=1, help="Run everything this many times.")
 @click.option("--only", multiple=True, metavar="VARIANT", help="Only this variant. May be repeated.")
+@click.option("--learned", is_flag=True, help="Judge each variant with what the agent recorded on the healthy app.")
 @click.option("--diagnose", is_flag=True, help="Also score the agent on finding the line at fault.")
 @click.option("--max-cost", type=click.FloatRange(0, min_open=True), help="In dollars. Default: [agent] max_cost_usd.")
 def benchmark(**flags: Any) -> None:
@@ -28,14 +29,15 @@ def benchmark(**flags: Any) -> None:
     agent = agent.model_copy(update={name: value for name, value in chosen.items() if value})
     forget_real_site()
     name = agent.model if agent.backend == "claude" else agent.backend
-    if name == "none" and flags["diagnose"]:
-        raise UsageError("--diagnose needs an agent. Set ANTHROPIC_API_KEY.")
+    if name == "none" and (flag := next((flag for flag in ("learned", "diagnose") if flags[flag]), None)):
+        raise UsageError(f"--{flag} needs an agent. Set ANTHROPIC_API_KEY.")
     warn("No agent: figures for a hosted model need a key." if name == "none" else f"The agent is {name}.")
-    bench, scores, code = Benchmark(agent, redactor, diagnoses=flags["diagnose"]), [], Exit.OK
+    bench = Benchmark(agent, redactor, diagnoses=flags["diagnose"], learned=flags["learned"])
+    scores, code = [], Exit.OK
     try:
         for score in bench.scores(flags["only"], flags["repeat"]):
             scores.append(score)
-            warn(f"{score.kind:<12}{score.variant:<34}{score.outcome}")
+            warn(f"{score.kind:<12}{score.variant:<34}{score.outcome:<15}{score.usage.model_calls or ''}".rstrip())
     except (UnusableError, RunBudgetError) as error:
         warn(f"Error: {error} The figures cover only the runs before that.")
         code = Exit.NOT_TESTED
@@ -44,5 +46,5 @@ def benchmark(**flags: Any) -> None:
         details = {"usage": bench.usage.model_dump(), "variants": [score.model_dump() for score in scores]}
         print_json({"agent": name, "complete": not code, **counts, "seconds": seconds, **details})
     else:
-        click.echo(f"Agent: {name}\n{summary(counts)}\n{bench.usage} {seconds:g} s.")
+        click.echo(f"Agent: {name}\n{summary(counts, learned=flags['learned'])}\n{bench.usage} {seconds:g} s.")
     finish(code or (Exit.FAILED if counts["false_passes"] or counts["false_failures"] else Exit.OK))

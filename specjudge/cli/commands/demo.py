@@ -53,7 +53,10 @@ def demo(keep: bool, out: Path | None, serve: bool, as_json: bool) -> None:
         if not (caught and run.exit is Exit.FAILED and {verdict.result for verdict in run.verdicts} == set(Result)):
             warn("Error: the demo did not go as intended. Run `specjudge doctor`.")
             finish(Exit.NOT_TESTED)
-        warn("\nAs intended: the planted defect was caught. The manual_review checks use mocks, and take an agent.")
+        warn("\nAs intended: the planted defect was caught.")
+        for verdict in (one for one in run.verdicts if one.plan.live and one.result is Result.PASS):
+            warn(f'"{verdict.check.title}" has mocks, and passed on live data by the rule in {verdict.check.file}.')
+        warn("The manual_review checks have mocks and no rule yet. An agent would write one.")
         warn(
             f"Try: cd {shlex.quote(str(kept))} && specjudge show --failed"
             if kept

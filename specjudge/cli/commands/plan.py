@@ -27,14 +27,14 @@ def plan(**flags: Any) -> None:
     from specjudge.reports.listings import print_plans
     from specjudge.runner import plans
     from specjudge.runner.plan_files import without_secrets
-    from specjudge.runner.suite import read_suite
+    from specjudge.runner.suite import read_suite, to_be_judged
 
     config = load_config(flags)
     emit = progress()
-    suite = read_suite(config, redactor, emit, options.chosen_pages(flags))
     if flags["blockers"]:
-        _print_blockers([one for one in suite.planned if one.check.is_judged], as_json=flags["as_json"])
+        _print_blockers(to_be_judged(config, redactor, options.chosen_pages(flags)), as_json=flags["as_json"])
         return
+    suite = read_suite(config, redactor, emit, options.chosen_pages(flags))
     outcome = plans.plan(suite, emit)
     planned = [without_secrets(one, redactor) for one in outcome.planned]
     if flags["as_json"]:

@@ -89,7 +89,7 @@ class Modules:
 
     def data_file(self, path: str) -> str | None:
         """The text of one of the project's JSON files. Never for a plan: it may be a session, and plans are shared."""
-        path = posixpath.normpath(path.removeprefix(f"{PROJECT}/"))
+        path = posixpath.normpath(path).removeprefix(f"{PROJECT}/")
         is_readable = self._reads_data and path.endswith(".json") and self.sources.holds(path)
         return self.sources.text_or_nothing(path) if is_readable else None
 

@@ -116,7 +116,7 @@ def _as_json(value: Value, depth: int = 20) -> Any:
 def _har_entries(walk: SpecWalk, path: Value) -> list[tuple[ApiRequest, ApiAnswer]] | None:
     """A HAR keeps each body inside itself or in a file beside it, and both may be in a zip."""
     assert walk.config
-    name = path.removeprefix(f"{PROJECT}/") if isinstance(path, str) else ""
+    name = posixpath.normpath(path).removeprefix(f"{PROJECT}/") if isinstance(path, str) else ""
     with suppress(OSError, ValueError, LookupError, TypeError, StopIteration, zipfile.BadZipFile):
         file, root = (walk.config.root / name).resolve(), walk.config.root.resolve()
         if not file.is_relative_to(root) or file.stat().st_size > _LARGEST_FILE:
