@@ -136,13 +136,13 @@ def send_digest(run: "Run", config: "Config", when: str, links: Mapping[str, str
 
     from specjudge.notify.digest import slack_message
     from specjudge.notify.environment import ci_run_url, slack_webhook
-    from specjudge.notify.news import news_of
+    from specjudge.notify.news import News
     from specjudge.notify.slack import post
 
     if when == "never":
         return "Slack: nothing sent (--notify never)."
     webhook = "" if dry_run else slack_webhook()
-    news = news_of(run, config.root)
+    news = News(run, config.root)
     if when == "failures" and news.is_quiet:
         return "Slack: nothing to report. --notify always sends a digest anyway."
     message = slack_message(run, news, links, ci_run_url(), redactor)

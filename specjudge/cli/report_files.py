@@ -14,6 +14,7 @@ from specjudge.reports.formats import FORMATS
 if TYPE_CHECKING:
     from specjudge.config import Config
     from specjudge.domain.verdict import Run
+    from specjudge.reports.summary import Background
 
 
 _FILE_FORMATS = {name: one.name for name, one in FORMATS.items() if one.has_flag}
@@ -44,10 +45,9 @@ def emit_report(name: str, run: "Run", config: "Config", out: Path | None) -> No
     """To a file, or to stdout. An HTML report whose name ends in .zip is packed with its evidence."""
     if name == "html" and out and out.suffix.lower() == ".zip":
         from specjudge.reports.html import zipped
-        from specjudge.reports.summary import Background
         from specjudge.store.files import write
 
-        write(out, zipped(run, Background(config.root, run.run_id)))
+        write(out, zipped(run, _background(run, config)))
         warn(f"Wrote {out}. Unpack it, and open report.html.")
     else:
         emit_text(_rendered(name, run, config, out.parent if out else Path.cwd()), out)
@@ -61,15 +61,19 @@ def write_html(run: "Run", config: "Config", path: Path, *, links: bool = True) 
 
 
 def _rendered(name: str, run: "Run", config: "Config", folder: Path | None) -> str:
+    return FORMATS[name].render(run, _background(run, config), folder)
+
+
+def _background(run: "Run", config: "Config") -> "Background":
     from specjudge.reports.summary import Background
 
-    return FORMATS[name].render(run, Background(config.root, run.run_id), folder)
+    return Background(config.root, run.run_id, asks_for_build=bool(config.version_url))
 
 
 def _append_step_summary(run: "Run", config: "Config", path: Path) -> None:
     from specjudge.reports import summary
 
-    background = summary.Background(config.root, run.run_id)
+    background = _background(run, config)
     try:
         with path.open("ab") as file:
             gap = b"\n\n" if file.tell() else b""

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from specjudge.cli.common import print_json, warn
+from specjudge.domain.errors import UsageError
 from specjudge.domain.text import one_line
 
 if TYPE_CHECKING:
@@ -12,22 +13,22 @@ if TYPE_CHECKING:
 
 def present(run: "Run", config: "Config", as_json: bool, **view: bool) -> None:
     """A run's results to stdout, and what kept it from being complete to stderr."""
+    from specjudge.reports.as_json import with_history
+    from specjudge.reports.causes import by_reason
+    from specjudge.reports.changes import Changes
+    from specjudge.reports.summary import Background
     from specjudge.reports.terminal import console, print_run
-    from specjudge.store.history import History
-    from specjudge.store.runs import Runs
 
-    history = History(Runs(config.root), until=run.run_id)
+    background = Background(config.root, run.run_id)
     if as_json:
-        data, verdicts = run.public(), {verdict.check.id: verdict for verdict in run.verdicts}
-        for page in data["pages"]:
-            for check in page["checks"]:
-                check["history"] = [outcome.result for outcome in history.of(check["id"])[-10:]]
-                check["flaky"] = history.is_flaky(verdicts[check["id"]])
-            if view.get("only_unsettled"):
-                page["checks"] = [check for check in page["checks"] if verdicts[check["id"]].result.is_unsettled]
-        print_json(data | {"pages": [page for page in data["pages"] if page["checks"]]})
+        print_json(with_history(run, background.history, only_unsettled=view.get("only_unsettled", False)))
     else:
-        print_run(console(), run, history, **view)
-    untested = [v.detail for v in run.verdicts if v.is_untested]
-    for message in [*(problem.message for problem in run.problems), *list(dict.fromkeys(untested))[:3]]:
+        try:
+            changes = background.changes(run)
+        except UsageError as error:  # a mistake in the acks must not cost the results
+            warn(f"Acks are not shown. {error}")
+            changes = Changes(run, background.history, lambda _: False)
+        print_run(console(), run, changes, background.history, **view)
+    untested = [finding.cause for finding in by_reason(v for v in run.verdicts if v.is_untested)]
+    for message in [*(problem.message for problem in run.problems), *untested[:3]]:
         warn(f"Error: {one_line(message)}")

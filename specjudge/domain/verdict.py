@@ -7,6 +7,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, Literal
 
+from pydantic import Field
+
 from specjudge.domain.check import Check
 from specjudge.domain.errors import Exit, worst_exit
 from specjudge.domain.grouping import grouped
@@ -254,6 +256,12 @@ class Verdict(Record):
         return bool(self.exit) or self.cause is Cause.ENVIRONMENT_DEFECT
 
     @property
+    def waits_for_agent(self) -> bool:
+        """Whether an agent is all that it lacks: nothing is known to be wrong with the site or the spec."""
+        is_open = self.result is Result.MANUAL_REVIEW and self.cause is not Cause.PRODUCT_DEFECT
+        return self.lacks_agent and is_open and not self.is_untested
+
+    @property
     def needs_review(self) -> bool:
         return self.decided_by == "agent" and self.result in (Result.PASS, Result.FAIL) and not self.review
 
@@ -347,6 +355,7 @@ class Run(Record):
     verdicts: tuple[Verdict, ...] = ()
     problems: tuple[Problem, ...] = ()
     usage: Usage = Usage()
+    cut_from: "Run | None" = Field(default=None, exclude=True)  # the whole, where this is one page of it
 
     @property
     def pages(self) -> list[PageResult]:

@@ -57,7 +57,12 @@ def _test(verdict: Verdict, run: Run, background: Background) -> dict[str, Any]:
         "attachments": [_attachment(PurePosixPath(path)) for path in verdict.evidence],
         # CTRF's own `flaky` means "passed on a retry", and a check is never retried.
         "tags": list(background.caveats(verdict)),
-        "extra": {"cause": verdict.cause, "decided_by": verdict.decided_by, "policy": check.policy},
+        "extra": {
+            "cause": verdict.cause,
+            "change": background.history.trend(verdict).change,
+            "decided_by": verdict.decided_by,
+            "policy": check.policy,
+        },
     }
     return test | {"trace": explanation(verdict)} if verdict.result.is_unsettled else test
 

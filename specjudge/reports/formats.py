@@ -26,10 +26,14 @@ def _module(name: str) -> Any:
     return import_module(f"specjudge.reports.{name}")
 
 
+def _json(run: "Run", background: "Background", _: Path | None) -> str:
+    return json.dumps(_module("as_json").with_history(run, background.history)) + "\n"
+
+
 FORMATS = {
     "html": Format("the HTML report", lambda *arguments: _module("html").render(*arguments), (".html", ".htm", ".zip")),
     "md": Format("a Markdown summary", lambda run, background, _: _module("summary").render(run, background)),
-    "json": Format("JSON", lambda run, *_: json.dumps(run.public()) + "\n", (".json",), has_flag=False),
+    "json": Format("JSON", _json, (".json",), has_flag=False),
     "junit": Format("JUnit XML", lambda run, *_: _module("junit").render(run), (".xml",)),
     "ctrf": Format("CTRF JSON", lambda run, background, _: _module("ctrf").render(run, background)),
 }

@@ -2,25 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from specjudge.domain.errors import Exit
-from specjudge.domain.grouping import grouped
 from specjudge.domain.text import counted, one_line
-from specjudge.domain.verdict import Cause, Result, Run, Verdict, label, tally, unreached_note
+from specjudge.domain.verdict import Result, Run, Verdict, label, tally, unreached_note
+from specjudge.reports.causes import by_reason
+from specjudge.reports.changes import Changes, Section, Topic, described, who_acts
 from specjudge.reports.markdown import fenced, inline
+from specjudge.reports.release import outlook
 from specjudge.store.acks import Acks
+from specjudge.store.files import DamagedError
 from specjudge.store.history import History
 from specjudge.store.runs import Runs
 
 STEP_SUMMARY_BYTES = 1024 * 1024  # GitHub drops a larger one whole
-WHO_ACTS = {
-    Cause.PRODUCT_DEFECT: "For the app's developers: the site doesn't do what the spec says.",
-    Cause.SPEC_GAP: "For the spec's author: the test doesn't fit this site as it is written.",
-    Cause.ENVIRONMENT_DEFECT: "For whoever runs the site: it, or the session, was unusable.",
-    Cause.HARNESS_DEFECT: "For whoever runs specjudge: it could not settle the check.",
-}
 _MARKS = {Result.FAIL: "❌", Result.MANUAL_REVIEW: "⚠️", Result.PASS: "✅", Result.SKIP: "➖"}
 _MOST_LISTED = 5
 _CUT_SHORT = "\nThis summary was cut short to fit. `specjudge report --format html` has the rest.\n"
@@ -29,8 +27,9 @@ _CUT_SHORT = "\nThis summary was cut short to fit. `specjudge report --format ht
 class Background:
     """What a project knows of a run besides its verdicts: the runs up to it, and the acks."""
 
-    def __init__(self, root: Path, run_id: str | None = None) -> None:
-        self.root, self._run_id = root, run_id
+    def __init__(self, root: Path, run_id: str | None = None, *, asks_for_build: bool = False) -> None:
+        self.root, self._run_id, self.asks_for_build = root, run_id, asks_for_build
+        self._details: dict[str, dict[str, str]] = {}  # by run and check
 
     @cached_property
     def history(self) -> History:
@@ -39,6 +38,19 @@ class Background:
     @cached_property
     def _acks(self) -> Acks:
         return Acks(self.root)
+
+    def changes(self, run: Run) -> Changes:
+        return Changes(run, self.history, self._acks.covering)
+
+    def as_before(self, verdict: Verdict) -> str:
+        """The detail of the last time that its check was judged. Empty if that can't be read."""
+        if not (streak := self.history.trend(verdict).streak):
+            return ""
+        if (run_id := streak[-1].run_id) not in self._details:
+            self._details[run_id] = {}
+            with suppress(DamagedError):
+                self._details[run_id] = {one.check.id: one.detail for one in Runs(self.root).get(run_id).verdicts}
+        return self._details[run_id].get(verdict.check.id, "")
 
     def caveats(self, verdict: Verdict) -> dict[str, str]:
         """A sentence for "acked" and for "flaky", where they apply."""
@@ -52,13 +64,40 @@ class Background:
 
 def troubles(run: Run) -> list[str]:
     """What kept a run from being complete. Empty exactly when its exit code is 0 or 1."""
-    untested = Counter(verdict.detail for verdict in run.verdicts if verdict.is_untested)
-    said = [f"{counted(number, 'check')} not tested: {detail}" for detail, number in untested.items()]
+    untested = by_reason(verdict for verdict in run.verdicts if verdict.is_untested)
+    said = [f"{counted(len(one.verdicts), 'check')} not tested: {one.cause}" for one in untested]
     return [*(problem.message for problem in run.problems if problem.exit), *said]
 
 
 def headline(run: Run) -> tuple[Result, str]:
     """The run in a few words, and the result whose colour they take. Never `pass` unless the exit code is 0."""
+    colour, words = _headline(run)
+    if not run.cut_from:
+        return colour, words
+    is_overruled = colour is Result.PASS and (run.cut_from.exit or run.cut_from.status is not Result.PASS)
+    return Result.SKIP if is_overruled else colour, f"{words} on one page{_of_what(run.cut_from)}"
+
+
+def _of_what(whole: Run) -> str:
+    if whole.status is Result.FAIL or whole.exit is Exit.FAILED:
+        return " of a failed run"
+    return " of an incomplete run" if whole.exit else " of a run"
+
+
+def about_the_whole(run: Run) -> str:
+    """Empty unless the run was cut down to one page."""
+    if not (whole := run.cut_from):
+        return ""
+    return f"Only one of the run's {len(whole.pages)} pages is shown. The whole run has {tally(whole.verdicts)}."
+
+
+def decided_by(run: Run) -> str:
+    """A check that is left for review was decided by nobody."""
+    judges = Counter(verdict.decided_by for verdict in run.verdicts if verdict.result in (Result.PASS, Result.FAIL))
+    return ", ".join(f"{judge} {judges[judge]:,}" for judge in ("probe", "replay", "agent") if judges[judge])
+
+
+def _headline(run: Run) -> tuple[Result, str]:
     counts = Counter(verdict.result for verdict in run.verdicts)
     status, is_incomplete = run.status, run.exit not in (Exit.OK, Exit.FAILED)
     number = counted(counts[status], "check")
@@ -70,12 +109,6 @@ def headline(run: Run) -> tuple[Result, str]:
         verb = "needs" if counts[status] == 1 else "need"
         return Result.FAIL if run.exit else status, f"{number} {verb} review"
     return status, f"{number} passed{unreached_note(run.verdicts)}" if status is Result.PASS else "Nothing was judged"
-
-
-def by_cause(run: Run) -> dict[Cause, list[Verdict]]:
-    """The checks that need attention. Failures come first, among the causes and within each."""
-    unsettled = [verdict for page in run.pages for verdict in page.verdicts if verdict.result.is_unsettled]
-    return grouped(sorted(unsettled, key=lambda verdict: verdict.rank), lambda verdict: verdict.cause)
 
 
 def explanation(verdict: Verdict) -> str:
@@ -108,13 +141,19 @@ def render(run: Run, background: Background, most_bytes: int | None = None) -> s
 
 
 def _blocks(run: Run, background: Background) -> Iterator[str]:
-    colour, words = headline(run)
-    yield f"## {_MARKS[colour]} specjudge: {words}\n\n{tally(run.verdicts)}. Exit code {run.exit:d}.\n"
+    (colour, words), changes, gate = headline(run), background.changes(run), outlook(run, background)
+    counts_and_code = f"{tally(run.verdicts)}. {about_the_whole(run)} Exit code {(run.cut_from or run).exit:d}."
+    yield f"## {_MARKS[colour]} specjudge: {words}\n\n{one_line(counts_and_code)}\n"
+    yield f"\n**Gate: {gate.verdict}.** {gate.why}\n"
+    if changes.summary:
+        yield f"\n**{changes.summary}**\n"
     facts = {"Site": run.base_url, "Build": run.build, "Run": run.run_id, "Agent": run.agent}
     yield "\n" + " · ".join(f"{name} {inline(value, 300)}" for name, value in facts.items() if value)
     yield f" · {run.usage}\n"
     for trouble in troubles(run)[: _MOST_LISTED * 4]:
         yield f"\n**Incomplete:**\n\n{fenced(one_line(trouble, 1_500))}\n"
+    for section in changes.sections:
+        yield from _section(section, changes, background)
     if run.pages:
         yield f"\n| Page | Result | {' | '.join(Result)} |\n|---|---|{'--:|' * len(Result)}\n"
     for page in run.pages:
@@ -124,15 +163,23 @@ def _blocks(run: Run, background: Background) -> Iterator[str]:
             status += ", not tested"
         name = inline(page.name.replace("|", "¦"), 100)  # a pipe ends a cell, even inside code
         yield f"| {name} | {status} | {' | '.join(str(counts[result] or '') for result in Result)} |\n"
-    for cause, verdicts in by_cause(run).items():
-        yield f"\n### {cause}\n\n{WHO_ACTS.get(cause, '')}\n"
-        for verdict in verdicts:
-            caveats = [one_line(text, 500) for text in background.caveats(verdict).values()]
-            why = fenced("\n".join([explanation(verdict), *caveats]))
-            yield f"\n{_MARKS[verdict.result]} **{verdict.result}** {_named(verdict)}\n\n{why}\n"
     if flaky := [verdict for verdict in run.verdicts if verdict.result is Result.PASS and background.caveats(verdict)]:
         yield "\n### Passed, but flaky\n\n"
         yield from (f"- {_named(verdict)}\n" for verdict in flaky)
+
+
+def _section(section: Section, changes: Changes, background: Background) -> Iterator[str]:
+    yield f"\n### {section.topic.value}\n"
+    is_brief = section.topic in (Topic.FIXED, Topic.UNTESTED, Topic.AGENT)
+    for finding in section.findings:
+        if finding.cause:
+            yield f"\n{fenced(one_line(described(finding), 1_500))}\n"
+        for verdict in finding.verdicts:
+            note = f" ({note})" if (note := changes.note(verdict)) else ""
+            yield f"\n{_MARKS[verdict.result]} **{label(verdict.result, verdict.cause)}** {_named(verdict)}{note}\n"
+            if not is_brief:
+                caveats = [one_line(text, 500) for text in background.caveats(verdict).values()]
+                yield "\n" + fenced("\n".join([explanation(verdict), *caveats, who_acts(verdict)])) + "\n"
 
 
 def _named(verdict: Verdict) -> str:

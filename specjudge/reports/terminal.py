@@ -1,6 +1,5 @@
 """Results and progress in a terminal. Outside text is only ever printed as plain `Text`."""
 
-from collections import Counter
 from collections.abc import Callable
 from types import TracebackType
 from typing import Self
@@ -12,6 +11,9 @@ from rich.text import Text
 from specjudge.domain.progress import CheckFinished, CheckStarted, Event, Notice, RunStarted
 from specjudge.domain.text import counted, one_line
 from specjudge.domain.verdict import Cause, Result, Run, Verdict, tally, unreached_note
+from specjudge.reports.causes import Finding
+from specjudge.reports.changes import Changes, Topic, described
+from specjudge.reports.summary import about_the_whole, decided_by
 from specjudge.store.history import History
 
 _STYLES = {Result.PASS: "green", Result.FAIL: "bold red", Result.MANUAL_REVIEW: "yellow", Result.SKIP: "dim"}
@@ -75,40 +77,73 @@ class LiveProgress:
 def print_run(
     out: Console,
     run: Run,
-    history: History | None = None,
+    changes: Changes,
+    history: History,
     *,
     every_check: bool = False,
     only_unsettled: bool = False,
     evidence: bool = False,
 ) -> None:
+    """What changed, then each page, then the totals. `every_check` also leaves out no check's details."""
+
+    def print_check(verdict: Verdict, rows: list[tuple[str, str]]) -> None:
+        out.print(Text.assemble("  ", _headline(verdict), (_past(verdict, changes, history), "dim")))
+        for name, value in rows:
+            out.print(Text.assemble((f"      {name:<9}", "dim"), one_line(value, 1_500)))
+
+    for section in changes.sections:
+        if only_unsettled and section.topic is Topic.FIXED:
+            continue
+        out.print(Text(f"\n{section.topic.value}", "bold"))
+        for index, finding in enumerate(section.findings):
+            if index and (finding.cause or section.findings[index - 1].cause):
+                out.print()
+            if finding.cause:
+                out.print(Text(f"  {one_line(described(finding), 1_500)}", "bold"))
+            for verdict in finding.verdicts:
+                is_full = evidence or (every_check and section.topic is not Topic.UNTESTED)
+                print_check(
+                    verdict, _details(verdict, evidence) if is_full else _brief(verdict, finding, section.topic)
+                )
+    out.print()
     for page in run.pages:
         if only_unsettled and not page.status.is_unsettled:
             continue
         note = "  not tested" if page.quarantined else ""
-        out.print(Text.assemble("\n", (one_line(page.name), "bold"), "  ", (page.status, _STYLES[page.status]), note,
+        out.print(Text.assemble((one_line(page.name), "bold"), "  ", (page.status, _STYLES[page.status]), note,
                                 (f"  {tally(page.verdicts)}", "dim")))  # fmt: skip
-        told: set[str] = set()
-        for verdict in page.verdicts:
-            if verdict.result.is_unsettled or (every_check and not only_unsettled):
-                out.print(Text.assemble("  ", _headline(verdict), (_recent(verdict, history), "dim")))
-                is_repeat = verdict.cause is Cause.ENVIRONMENT_DEFECT and verdict.detail in told
-                told.add(verdict.detail)
-                for name, value in _details(verdict, evidence) if not is_repeat or evidence else ():
-                    out.print(Text.assemble((f"      {name:<9}", "dim"), one_line(value, 1_500)))
-    judges = Counter(verdict.decided_by for verdict in run.verdicts)
+        for verdict in page.verdicts if every_check and not only_unsettled else ():
+            if not changes.topic(verdict):
+                print_check(verdict, _details(verdict, evidence))
+    _print_totals(out, run, changes)
+
+
+def _print_totals(out: Console, run: Run, changes: Changes) -> None:
     seconds = (run.finished - run.started).total_seconds()
     out.print(Text.assemble("\n", (run.status, _STYLES[run.status]), f"  {tally(run.verdicts)}, in {seconds:.1f} s"))
-    settled = ", ".join(f"{judge} {judges[judge]}" for judge in ("probe", "replay", "agent", "policy"))
-    out.print(Text(f"Decided by: {settled}. {run.usage}", "dim"))
+    for line in filter(None, (about_the_whole(run), changes.summary)):
+        out.print(Text(line, "bold"))
+    settled = f"Decided by: {judges}." if (judges := decided_by(run)) else "Nothing was decided."
+    out.print(Text(f"{settled} {run.usage}", "dim"))
     build = f", build {run.build}" if run.build else ""
     out.print(Text(one_line(f"Run {run.run_id}, agent: {run.agent}{build}"), "dim"))
 
 
-def _recent(verdict: Verdict, history: History | None) -> str:
-    if not history or len(outcomes := history.of(verdict.check.id)[-10:]) < 2:
+def _past(verdict: Verdict, changes: Changes, history: History) -> str:
+    if len(outcomes := history.recent(verdict)) < 2:
         return ""
-    marks = "".join(outcome.result.mark for outcome in outcomes)
-    return f"  recent: {marks} flaky" if history.is_flaky(verdict) else f"  recent: {marks}"
+    marks = "".join(outcome.result.mark for outcome in outcomes) + (" flaky" if history.is_flaky(verdict) else "")
+    return f"  {changes.note(verdict)}".rstrip() + f"  recent: {marks}"
+
+
+def _brief(verdict: Verdict, finding: Finding, topic: Topic) -> list[tuple[str, str]]:
+    """Of checks that share a cause, only the first is told in full."""
+    if topic in (Topic.UNTESTED, Topic.FIXED):
+        return []
+    if topic is Topic.AGENT:
+        return [("why", verdict.gist)]
+    first = finding.verdicts[0]
+    return _details(verdict, False) if verdict is first else [("why", verdict.gist)] * (verdict.gist != first.gist)
 
 
 def _details(verdict: Verdict, every_file: bool) -> list[tuple[str, str]]:

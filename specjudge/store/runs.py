@@ -124,7 +124,7 @@ class Runs:
         """Like `entry`, and cut down to `page`."""
         run = self.load(self.entry(run_id, page))
         kept = tuple(verdict for verdict in run.verdicts if not page or verdict.check.page == page)
-        return run.model_copy(update={"verdicts": kept})
+        return run if len(kept) == len(run.verdicts) else run.model_copy(update={"verdicts": kept, "cut_from": run})
 
     def changed_files(self, entry: Entry) -> dict[str, str]:
         """The files that are not as the manifest says: path in the project, to "missing" or "changed"."""

@@ -3,17 +3,17 @@
 import pytest
 
 from specjudge.domain.errors import Exit, UnusableError
-from specjudge.domain.verdict import Problem, Review
+from specjudge.domain.verdict import NetworkCall, Problem, Review
 from specjudge.notify.slack import post
 from specjudge.redaction import Redactor
 from tests.notify.nights import HOSTILE, SITE, Nights, failing, over_budget, passing, skipped, unreachable, unsure
 from tests.support.slack import SECRET, Slack, lines, live_markup, plain
 
 
-def test_one_digest_has_the_new_the_continuing_the_untested_and_the_recovered(nights, github, slack):
+def test_one_digest_has_the_new_the_untested_the_old_and_the_fixed(nights, github, slack):
     nights.store(passing("total"), failing("plan"), failing("seats", "team"), failing("roles", "team"), failing("tax"))
     nights.store(
-        failing("total"), failing("plan", actual="other"), failing("tax", clause="c2"), skipped("yearly"),
+        failing("total", actual="$117.00"), failing("plan", actual="other"), failing("tax", clause="c2"), skipped("yearly"),
         passing("seats", "team"), passing("roles", "team", plan_key="edited"), over_budget("invite", "team"),
         unreachable("a", "home"), unsure("b", "home"), unreachable("a", "login"), unsure("keys", "settings"),
         build="4.2", problems=(Problem(message="1 check needs an agent.", exit=Exit.NOT_TESTED),),
@@ -23,26 +23,27 @@ def test_one_digest_has_the_new_the_continuing_the_untested_and_the_recovered(ni
     [message] = slack.messages
     link = f"<{github.url}/acme/shop/issues/1|issue #1>"
     assert lines(message) == [
-        "specjudge: 2 new failures, 1 still failing, 1 for manual review, 3 pages not tested, 2 recovered, the run is incomplete",
+        "specjudge: 1 new failure, 1 failing differently, 1 still failing, 1 for manual review, 3 pages not tested, 2 fixed, the run is incomplete",
         f"{SITE} · build 4.2 · 3 fail, 5 manual_review, 2 pass, 1 skip",
         f"*New: billing* · {link}",
-        "✗ total (fail PRODUCT_DEFECT)",
-        "    Found $116.00.",
-        "✗ tax (fail PRODUCT_DEFECT, fails in another way)",
-        "    Found $116.00.",
+        "✗ total (fail PRODUCT_DEFECT, last passed 2026-03-01)",
+        "    Found $117.00.",
         "*New: settings*",
         "? keys (manual_review SPEC_GAP)",
         "    It is unclear.",
-        f"*Continuing: billing* · {link}",
-        "✗ plan (fail PRODUCT_DEFECT, since 2026-03-01)",
+        f"*Failing differently: billing* · {link}",
+        "✗ tax (fail PRODUCT_DEFECT, failing since 2026-03-01, now at another line)",
+        "    Found $116.00.",
         "*Not tested*",
         "home, login: The site can't be reached.",
         "team (1 check): The budget is used up.",
         "1 check needs an agent.",
-        "*Recovered: team*",
-        "✓ seats",
-        "✓ roles (after the check was edited)",
-        "Run night-2. For a coding agent: specjudge handoff",
+        f"*Still failing: billing* · {link}",
+        "✗ plan (fail PRODUCT_DEFECT, failing since 2026-03-01)",
+        "*Fixed: team*",
+        "✓ seats (was failing since 2026-03-01)",
+        "✓ roles (was failing since 2026-03-01, passes after the check was edited)",
+        "For a coding agent: specjudge handoff --run night-2",
         "<https://git.shop.test/acme/shop/actions/runs/77|CI run>",
     ]
     assert (message["unfurl_links"], message["unfurl_media"], outcome.stdout) == (False, False, "")
@@ -66,7 +67,7 @@ def test_an_ack_silences_only_the_failure_that_it_names(nights, slack):
     assert slack.new_messages() == []
     nights.store(failing("total", clause="c2"))
     nights.ok("slack")
-    assert [message["text"] for message in slack.new_messages()] == ["specjudge: 1 new failure (billing)"]
+    assert [message["text"] for message in slack.new_messages()] == ["specjudge: 1 failing differently (billing)"]
 
 
 def test_a_failure_whose_review_was_cut_short_is_still_told(nights, slack):
@@ -92,8 +93,25 @@ def test_page_text_neither_pings_nor_links_and_a_huge_run_fits(nights, slack):
     nights.ok("slack")
     [message] = slack.messages
     assert live_markup(message) == [] and SECRET not in slack.hits[0].body and len(message["text"]) < 4_000
-    assert any(line.startswith("New, on 12 more pages") for line in lines(message))
-    assert "100 new failures, 100 still failing, 20 pages not tested, 100 recovered" in message["text"]
+    assert any(line.startswith("*New: ") for line in lines(message))
+    assert "100 new failures, 100 still failing, 20 pages not tested, 100 fixed" in message["text"]
+
+
+def test_one_cause_is_told_once_and_what_does_not_fit_is_counted(nights, slack):
+    start = NetworkCall(method="GET", url=f"{SITE}/team", kind="document", status=500)
+    down = [failing(f"lists {n}", f"team-{n % 2}", start=start, detail=f"{start}") for n in range(6)]
+    wordy = [failing(f"{n} {'t' * 140}", f"page-{n // 4}", actual=f"{n} {'a' * 400}") for n in range(80)]
+    nights.store(*wordy[:40])
+    nights.store(*wordy, *down, unsure("mocked", lacks_agent=True))
+    nights.ok("slack")
+    said = lines(slack.messages[0])
+    assert said[2:4] == ["*New: team-0, team-1*", "6 checks: GET /team answers 500"] and any(
+        line.startswith("and ") for line in said[5:9]
+    )
+    [rest] = [line for line in said if line.startswith("New: ")]
+    shown = sum(line.startswith("*New: page-") for line in said)
+    assert shown >= 3 and rest.startswith(f"New: {40 - 4 * shown} more checks, on page-")
+    assert said[-2].startswith("1 check on billing. For whoever runs specjudge")
 
 
 def test_a_dry_run_prints_the_message_and_needs_no_webhook(nights, slack):

@@ -38,13 +38,13 @@ def test_a_week_of_nights(tmp_path, github, slack):
         run = outcome.json
         messages = [lines(message) for message in slack.new_messages()]
         for message in messages:
-            assert message.pop() == f"Run {run['run_id']}. For a coding agent: specjudge handoff"
+            assert message.pop() == f"For a coding agent: specjudge handoff --run {run['run_id']}"
             site_and_build = " · ".join([site, *[f"build {run['build']}"] * bool(run["build"]), ""])
             assert message[1].startswith(site_and_build)
             message[1] = message[1].removeprefix(site_and_build)
         return run, (outcome.code, github.new_writes(), messages)
 
-    _, healthy = night()
+    start, healthy = night()
     assert healthy == (0, [], [])
 
     first, broken = night("wrong-total")
@@ -52,7 +52,7 @@ def test_a_week_of_nights(tmp_path, github, slack):
         "specjudge: 1 new failure",
         "1 fail, 3 pass",
         f"*New: billing* · {link}",
-        f"✗ {TOTAL} ({FAIL})",
+        f"✗ {TOTAL} ({FAIL}, last passed {start['finished'][:10]})",
         '    Expected getByTestId("total-due") toHaveText("$145.00"), but found: "$116.00" (e2e/billing.spec.ts:17).',
     ]])  # fmt: skip
     issue = github.issues[1]
@@ -61,20 +61,21 @@ def test_a_week_of_nights(tmp_path, github, slack):
     for clue in ('actual:    "$116.00"', 'cell "$29.00"', "GET /static/billing.js -> 200", "It last passed in run"):
         assert clue in issue["body"]
 
+    since = f"failing since {first['finished'][:10]}"
     _, the_same = night("wrong-total")
     assert the_same == (1, [], [[
         "specjudge: 1 still failing",
         "1 fail, 3 pass",
-        f"*Continuing: billing* · {link}",
-        f"✗ {TOTAL} ({FAIL}, since {first['finished'][:10]})",
+        f"*Still failing: billing* · {link}",
+        f"✗ {TOTAL} ({FAIL}, {since})",
     ]])  # fmt: skip
 
     run, differently = night("line-shows-unit-price")
     assert differently == (1, UPDATE, [[
-        "specjudge: 1 new failure",
+        "specjudge: 1 failing differently",
         "1 fail, 3 pass",
-        f"*New: billing* · {link}",
-        f"✗ {TOTAL} ({FAIL}, fails in another way)",
+        f"*Failing differently: billing* · {link}",
+        f"✗ {TOTAL} ({FAIL}, {since}, now at another line)",
         '    Expected getByTestId("invoice-line") toContainText(["$96.00", "$20.00", "$29.00"]), but found: '
         '["Seats8$12.00", "Extra storage2$10.00", "Priority support1$29.00"] (e2e/billing.spec.ts:16).',
     ]])  # fmt: skip
@@ -83,20 +84,19 @@ def test_a_week_of_nights(tmp_path, github, slack):
     assert "Seats8$12.00" in issue["body"]
 
     run, down = night("site-down")
-    reasons = {page["page"]: page["checks"][0]["detail"] for page in run["pages"]}
     assert down == (3, [], [[
         "specjudge: 2 pages not tested",
         "4 manual_review",
         "*Not tested*",
-        *(f"{page}: {reason}" for page, reason in reasons.items()),
+        "billing, dashboard: " + run["pages"][0]["checks"][0]["detail"].replace(f"{site}/billing", site),
     ]])  # fmt: skip
 
     run, fixed = night()
-    assert fixed == (0, ["POST /labels", *UPDATE, "POST /issues/1/labels"], [[
-        "specjudge: 1 recovered",
+    assert fixed == (0, UPDATE, [[
+        "specjudge: 1 fixed",
         "4 pass",
-        f"*Recovered: billing* · {link}",
-        f"✓ {TOTAL} (flaky)",
+        f"*Fixed: billing* · {link}",
+        f"✓ {TOTAL} (was {since})",
     ]])  # fmt: skip
     assert (issue["state"], issue["state_reason"]) == ("closed", "completed")
     assert github.comments[1][1] == (
@@ -104,12 +104,13 @@ def test_a_week_of_nights(tmp_path, github, slack):
         f"\n\n**Passing again**\n\n{row}"
     )
 
+    passed_on = run["finished"][:10]
     run, again = night("wrong-total")
-    assert again == (1, UPDATE, [[
+    assert again == (1, ["POST /labels", *UPDATE, "POST /issues/1/labels"], [[
         "specjudge: 1 new failure",
         "1 fail, 3 pass",
         f"*New: billing* · {link}",
-        f"✗ {TOTAL} ({FAIL}, flaky)",
+        f"✗ {TOTAL} ({FAIL}, last passed {passed_on}, flaky)",
         broken[2][0][-1],
     ]])  # fmt: skip
     assert (issue["state"], issue["state_reason"], issue["labels"]) == ("open", "reopened", ["qa:verdict", "qa:flaky"])

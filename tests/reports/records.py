@@ -73,6 +73,12 @@ def out_of_budget(title):
     return verdict(title, "manual_review", cause=Cause.HARNESS_DEFECT, detail="No budget left.", exit=Exit.NOT_TESTED)
 
 
+def on_error_page(title, page="team", status=500):
+    start = NetworkCall(method="GET", url=f"{SITE}/{page}", kind="document", status=status)
+    detail = f"The start page is an error: {start}."
+    return verdict(title, "fail", page, start=start, failed_calls=(start,), detail=detail, observations=())
+
+
 def saying_everywhere(text):
     """A failure with every part filled in, and each piece of outside text set to `text`."""
     plain = verdict(text, "fail", page=text, clauses=2)

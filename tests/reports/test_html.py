@@ -6,9 +6,8 @@ import shutil
 import zipfile
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from specjudge.browser.install import find_browser
 from specjudge.cli.report_files import write_html
 from specjudge.config import Config
 from specjudge.domain.errors import Exit
@@ -28,33 +27,6 @@ SUITE = [
 ]
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=find_browser(playwright.chromium))
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Opens a run's report, or `report.html` as it is. It may load nothing else, and log nothing."""
-    pages, complaints, path = [], [], tmp_path / "report.html"
-
-    def open_report(run=None, fragment="", **options):
-        if run:
-            write_html(run, Config(root=tmp_path), path)
-        pages.append(page := browser.new_page(**options))
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", complaints.append)
-        page.on("request", lambda sent: sent.url.startswith((path.as_uri(), "data:")) or complaints.append(sent.url))
-        page.goto(path.as_uri() + fragment)
-        return page
-
-    yield open_report
-    for page in pages:
-        page.close()
-    assert complaints == []
-
-
 def anchor(one):
     return f"#check-{one.check.id}"
 
@@ -70,7 +42,8 @@ def picture_widths(page):
 def test_it_opens_on_who_should_act_and_leads_to_the_check(tmp_path, visit):
     page = visit(store(tmp_path, *SUITE, site_down("saves", "settings")))
     expect(page.locator("h1")).to_have_text("1 check failed, and the run is incomplete")
-    expect(page.locator("#attention h3")).to_contain_text(["Not everything was tested", "app's developers", "spec's author", "runs the site"])  # fmt: skip
+    expect(page.locator("#attention h3")).to_contain_text(["New", "runs the site"])
+    expect(page.locator("#topic-new .row .tag")).to_have_text(["PRODUCT_DEFECT", "SPEC_GAP"])
     expect(page.locator("#page-settings h3")).to_contain_text("not tested")
 
     page.get_by_role("button", name="Passed").click()
@@ -102,10 +75,11 @@ def test_a_failure_shows_all_that_is_known_and_outlives_its_project(tmp_path, vi
     page.get_by_role("button", name="This run").click()
     expect(page.get_by_role("dialog").get_by_role("img")).to_be_visible()
     page.keyboard.press("Escape")
+    page.get_by_label("Reason for the ack").fill("it's $(due) in `May`")
     page.get_by_role("button", name="Copy").last.click()
     expect(page.get_by_role("button", name="Copied")).to_be_visible()
     copied = shlex.split(page.evaluate("navigator.clipboard.readText()"))
-    assert copied[:7] == ["specjudge", "ack", "--page", "it's wrong", "--item", failed.check.id, "--reason"]
+    assert copied == ["specjudge", "ack", "--run", "run-2", "--page", "it's wrong", "--item", failed.check.id, "--reason", "it's $(due) in `May`"]  # fmt: skip
 
 
 def test_each_clause_says_how_it_is_known(tmp_path, visit):
@@ -155,6 +129,22 @@ def test_filters_and_search_combine_and_live_in_the_address(tmp_path, visit):
     expect_listed(page, "totals the invoice")
 
 
+def test_links_keep_the_filters(tmp_path, visit):
+    page = visit(store(tmp_path, *SUITE), "#result=pass")
+    page.get_by_role("link", name="Skip to all checks").press("Enter")
+    expect(page.locator("#checks")).to_be_focused()
+    expect_listed(page, "adds a seat", "invites")
+
+    page.locator(f"{anchor(SUITE[4])} summary").click()
+    page.get_by_role("link", name=SUITE[4].check.id).click()
+    page.reload()
+    expect_listed(page, "adds a seat", "invites")
+    expect(page.locator(".check[open]")).to_have_id(anchor(SUITE[4])[1:])
+
+    page.locator("#attention").get_by_role("link", name="lists members").click()
+    expect_listed(page, "adds a seat", "lists members", "invites")
+
+
 def test_the_keyboard_is_enough(tmp_path, visit):
     page = visit(store(tmp_path, *SUITE))
     for key in ("j", "j", "j", "k", "Enter"):
@@ -168,6 +158,7 @@ def test_it_follows_the_colour_scheme_and_can_be_switched(tmp_path, visit):
     page = visit(store(tmp_path, *SUITE), color_scheme="dark")
     expect(page.locator("body")).to_have_css("background-color", "rgb(13, 16, 21)")
     page.get_by_role("button", name="light and dark").click()
+    page.reload()
     expect(page.locator("body")).to_have_css("background-color", "rgb(246, 247, 249)")
 
 
@@ -243,7 +234,8 @@ def test_a_thousand_checks_make_a_bounded_file_that_keeps_the_failures_pictures(
         "href", re.compile(r"screenshot\.png$")
     )
 
-    page.locator("#attention a", has_text="See all 10 checks").click()
+    expect(page.locator("#attention .row:visible")).to_have_count(3)
+    page.locator(".results [value=fail]").click()
     expect(page.locator("#shown")).to_have_text("10 of 1,000 checks on 40 pages")
     page.locator("#q").fill("995.")
     expect_listed(page, "thing 995")

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
@@ -12,7 +13,7 @@ from specjudge.domain.errors import UnusableError
 from specjudge.domain.plan import Plan
 from specjudge.domain.verdict import Cause, Result, Run, Verdict
 from specjudge.store.history import History, is_flaky
-from specjudge.store.runs import Runs
+from specjudge.store.runs import Outcome, Runs
 from tests.support.project import Project
 
 CHECK = Check(id="c", page="home", scenario="A", title="shows", file="a.spec.ts", line=1, policy=Policy.READONLY)
@@ -47,10 +48,22 @@ def store(root, run_id, result=Result.PASS, plan_key="plan", cause=Cause.NONE):
         ("ppppfffppp", False),
         ("pppfppppff", True),
         ("pfpfpfpppppppppp", False),
+        ("pppfp", False),
+        ("pppfpf", True),
+        ("p1 p1 p1 f2 p3", False),
+        ("p1 f2 p1", False),
+        ("p1 f1 p2", False),
+        ("p1 p1 p1 f2 p2", True),
+        ("p1 f2 p3 f4", True),
     ],
 )
 def test_flakiness(nights, flaky):
-    assert is_flaky([Result.PASS if night == "p" else Result.FAIL for night in nights]) is flaky
+    """A digit is the build."""
+    outcomes = [
+        Outcome.model_construct(run_id=number, result=Result.PASS if night == "p" else Result.FAIL, build=build)
+        for number, (night, build) in enumerate(re.findall(r"([pf])(\d?)", nights))
+    ]
+    assert is_flaky(outcomes) is flaky
 
 
 def test_only_real_judgments_under_one_plan_make_a_flake(tmp_path):

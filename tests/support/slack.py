@@ -70,6 +70,8 @@ class Slack(Site):
             return plain("no_text", 400)
         if len(blocks) > 50 or not all(map(_is_valid, blocks)):
             return plain("invalid_blocks", 400)
+        if len(json.dumps(blocks)) > 12_000:  # not documented, but reported
+            return plain("msg_blocks_too_long", 400)
         self.messages.append(message)
         return plain("ok")
 

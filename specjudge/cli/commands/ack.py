@@ -1,6 +1,7 @@
 """`ack`."""
 
 import getpass
+import sys
 from collections.abc import Iterable
 from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ from specjudge.domain.errors import UsageError
 from specjudge.domain.text import one_line
 
 if TYPE_CHECKING:
+    from specjudge.config import Config
     from specjudge.domain.verdict import Verdict
     from specjudge.store.acks import Ack, Acks
     from specjudge.store.runs import Runs
@@ -24,7 +26,7 @@ DEFAULT_DAYS = 14
 @options.together(options.config_option, options.run_option)
 @click.option("--page", metavar="NAME", help="The page. Without --item, all its unsettled checks.")
 @click.option("--item", metavar="TITLE|ID", help="One check.")
-@click.option("--reason", help="Why nobody needs to hear of it. Required.")
+@click.option("--reason", help="Why nobody needs to hear of it. Required, and asked for in a terminal.")
 @click.option("--by", metavar="NAME", help="Default: your user name.")
 @click.option(
     "--until", type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help=f"Default: {DEFAULT_DAYS} days from now."
@@ -36,11 +38,13 @@ def ack(**flags: Any) -> None:
     from specjudge.store.acks import Acks
     from specjudge.store.runs import Runs
 
+    if not (flags["reason"] or flags["listing"] or flags["remove"]) and (flags["page"] or flags["item"]):
+        flags["reason"] = click.prompt("Why may it wait?", prompt_suffix=" ") if sys.stdin.isatty() else ""
     _check_flags(flags)
-    root = load_config(flags).root
-    acks, runs = Acks(root), Runs(root)
+    config = load_config(flags)
+    acks, runs = Acks(config.root), Runs(config.root)
     if flags["listing"]:
-        _list([one for one in acks.entries if _is_chosen(one, flags)], runs, flags["run_id"])
+        _list([one for one in acks.entries if _is_chosen(one, flags)], runs, flags["run_id"], config)
     elif flags["remove"]:
         _remove(acks, flags)
     else:
@@ -71,6 +75,7 @@ def _names(item: str, check_id: str, title: str) -> bool:
 def _add(acks: "Acks", runs: "Runs", flags: Flags) -> None:
     from specjudge.domain.verdict import label
     from specjudge.store.acks import Ack, today
+    from specjudge.store.history import History
 
     until: date = flags["until"].date() if flags["until"] else today() + timedelta(days=DEFAULT_DAYS)
     if until < today():
@@ -86,6 +91,13 @@ def _add(acks: "Acks", runs: "Runs", flags: Flags) -> None:
     )
     for v in verdicts:
         click.echo(one_line(f"Acked until {until}: {v.check.page}: {v.check.title} ({label(v.result, v.cause)})"))
+    history = History(runs)
+    for v in verdicts:
+        if (since := history.tested(v.check.id, v.base_url)) and since[-1].signature != v.signature:
+            now = "fails in another way" if since[-1].result.is_unsettled else "passes"
+            warn(
+                f'In the later run {since[-1].run_id}, "{one_line(v.check.title)}" {now}. The ack does not cover that.'
+            )
     warn(f"Commit {acks.path.name}, so that CI sees it. The verdict itself is unchanged.")
 
 
@@ -125,12 +137,15 @@ def _remove(acks: "Acks", flags: Flags) -> None:
         click.echo(one_line(f"Removed: {one.page}: {one.title or one.check}"))
 
 
-def _list(entries: "list[Ack]", runs: "Runs", run_id: str | None) -> None:
+def _list(entries: "list[Ack]", runs: "Runs", run_id: str | None, config: "Config") -> None:
     from specjudge.store.history import History
 
     history = History(runs, until=runs.entry(run_id).run_id if run_id else None)
     for one in entries:
-        latest = next((outcome for outcome in reversed(history.of(one.check)) if outcome.tested), None)
+        # A run with another --base-url says nothing of the usual site.
+        usual = config.page(one.page).base_url or config.base_url or ""
+        outcomes = (history.tested(one.check, site) for site in (usual, *history.sites_of(one.check)))
+        latest = next((tested[-1] for tested in outcomes if tested), None)
         if one.is_expired:
             state = "expired"
         elif latest and latest.signature != one.signature:

@@ -12,6 +12,7 @@ from specjudge.domain.text import first_lines, one_line, paragraphs
 from specjudge.domain.urls import origin
 from specjudge.domain.verdict import Cause, Observation, Result, Verdict, label
 from specjudge.redaction import Redactor
+from specjudge.reports.changes import NO_AGENT
 from specjudge.reports.handoff.quoting import hanging, on_build, quote, table, titled
 from specjudge.reports.markdown import inline
 from specjudge.store.acks import Acks
@@ -57,9 +58,11 @@ class CheckSections:
         check = verdict.check
         blocks = [
             f"### {label(verdict.result, verdict.cause)}: {inline(check.full_title, 300)}",
-            _WHERE_TO_LOOK.get(verdict.cause, ""),
+            NO_AGENT if verdict.waits_for_agent else _WHERE_TO_LOOK.get(verdict.cause, ""),
             f"Spec {inline(check.where, 300)}, policy `{check.policy}`, scenario {inline(check.scenario, 100)}, "
-            f"id {inline(check.id)}. Decided by: {verdict.decided_by}.",
+            f"id {inline(check.id)}."
+            + f" Decided by: {verdict.decided_by}."
+            * (verdict.result is not Result.MANUAL_REVIEW),
             _finding(verdict, 300 if brief else _MOST_VALUE),
         ]
         if not brief and verdict.result is not Result.SKIP and verdict.cause is not Cause.ENVIRONMENT_DEFECT:

@@ -15,10 +15,13 @@ from markupsafe import Markup
 from specjudge.domain.text import counted, visible
 from specjudge.domain.verdict import Result, Run
 from specjudge.reports import summary
+from specjudge.reports.changes import who_acts
 from specjudge.reports.html import marks
 from specjudge.reports.html.evidence import Evidence
+from specjudge.reports.release import outlook
 from specjudge.store.files import FOLDER
 
+_STYLES, _SCRIPTS = ("page.css", "changes.css", "check.css"), ("filters.js", "evidence.js", "controls.js")
 _MOST_CHARACTERS = 5_000
 _RESULT_NAMES = {
     Result.FAIL: "Failed", Result.MANUAL_REVIEW: "Needs review", Result.PASS: "Passed", Result.SKIP: "Skipped",
@@ -42,7 +45,7 @@ def zipped(run: Run, background: summary.Background) -> bytes:
 
 
 def _page(run: Run, background: summary.Background, evidence: Evidence, *, is_zipped: bool) -> str:
-    style, script = _asset("page.css") + _asset("check.css"), _asset("report.js")
+    style, script = "".join(map(_asset, _STYLES)), "\n".join(map(_asset, _SCRIPTS))
     environment = Environment(
         loader=PackageLoader(__name__, "."),
         autoescape=True,
@@ -51,19 +54,25 @@ def _page(run: Run, background: summary.Background, evidence: Evidence, *, is_zi
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"counted": counted, "duration": _duration, "shell": shlex.quote}
+    environment.filters |= {"counted": counted, "duration": _duration, "shell": shlex.quote, "who_acts": who_acts}
     environment.globals |= {
         "run": run,
         "background": background,
         "evidence": evidence,
         "is_zipped": is_zipped,
         "summary": summary,
+        "changes": background.changes(run),
+        "gate": outlook(run, background),
         "marks": marks,
         "Counter": Counter,
         "result_names": _RESULT_NAMES,
     }
     # Should escaping ever slip, the browser still runs and loads nothing but what is hashed here.
-    policy = f"default-src 'none'; base-uri 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}"
+    # A picture beside the file is how a click on a link finds out whether the evidence is still there.
+    policy = (
+        "default-src 'none'; base-uri 'none'; img-src data: 'self' file:; "
+        f"style-src {_hash(style)}; script-src {_hash(script)}"
+    )
     template = environment.get_template("report.html")
     page = template.render(style=Markup(style), script=Markup(script), policy=policy, usage=str(run.usage))
     return page + "\n"

@@ -31,6 +31,7 @@ class Evidence:
 
     def __init__(self, run: Run, background: Background, report_folder: Path | None) -> None:
         self._root, self._report_folder = background.root, report_folder.resolve() if report_folder else None
+        self._run = run
         self._kept: dict[str, frozenset[str]] = {}
         self._pictures: dict[str, Picture] = {}
         self.linked: set[str] = set()
@@ -54,6 +55,10 @@ class Evidence:
             return "./" + quote(os.fsencode(Path(os.path.relpath(self._root / path, self._report_folder)).as_posix()))
         except ValueError:  # on another drive
             return (self._root / path).as_uri()
+
+    def sample(self) -> str | None:
+        """A link to one picture. If that loads, the other evidence is beside the report too."""
+        return next(filter(None, map(self.link, _pictures_of(list(self._run.verdicts)))), None)
 
     def _is_kept(self, path: str) -> bool:
         """Results may come from another machine, so a path or a link that leaves the stored runs is not followed."""

@@ -4,9 +4,12 @@ import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Literal
+from urllib.parse import unquote
 
-from specjudge.domain.plan import Clause, Gap, PlanItem
-from specjudge.domain.verdict import Observation, Verdict
+from specjudge.domain.plan import Clause, Gap, PlanItem, Step
+from specjudge.domain.urls import path_of
+from specjudge.domain.verdict import NetworkCall, Observation, Verdict
+from specjudge.reports.causes import broken_start
 
 State = Literal["held", "missed", "unsure", "done", "unreached"]
 Pieces = list[tuple[str, bool]]  # text, and whether it differs
@@ -59,12 +62,29 @@ def _of_clause(seen: list[Observation]) -> tuple[State, str]:
 def _of_step(item: PlanItem, seen: list[Observation], verdict: Verdict) -> tuple[State, str]:
     if any(one.held is False for one in seen):
         return "missed", "could not be done"
+    if refused := _error_page(item, verdict):
+        return "missed", f"answered {refused.status}"
     gap = "gap" if isinstance(item, Gap) else ""
     if not (steps := [step for step in verdict.steps if step.item == item.id]):
         # A gap that only works out a value leaves no step behind.
         return "done" if gap and _went_past(item, verdict) else "unreached", gap or "not reached"
     is_done = any(step.by != "harness" and not step.note for step in steps)
     return ("done", gap) if is_done else ("unsure", "not carried out")
+
+
+def _error_page(item: PlanItem, verdict: Verdict) -> NetworkCall | None:
+    """To Playwright, a `goto` that gets an error page is done."""
+    if not (isinstance(item, Step) and item.action.kind == "goto" and verdict.result.is_unsettled):
+        return None
+    taken = {step.item for step in verdict.steps if not step.note}
+    opened = [one for one in verdict.plan.items if one.id in taken and isinstance(one, Step) and one.action.navigates]
+    if item not in opened:
+        return None
+    if item is opened[0] and (start := broken_start(verdict)):
+        return start
+    path = path_of(str(item.action.values[0])).removeprefix(".") if item.action.values else ""
+    pages = (call for call in verdict.failed_calls if call.kind == "document" and (call.status or 0) >= 500)
+    return next((call for call in pages if path and unquote(path_of(call.url)).endswith(unquote(path))), None)
 
 
 def _went_past(item: PlanItem, verdict: Verdict) -> bool:
