@@ -269,9 +269,7 @@ class AutomaticRun:
         if not (recovery := await self._blocks.recover(self._position, miss.actual)):
             return False
         if recovery.kind == "again":
-            withdrawn = Log(tuple(self._events[recovery.log_length :])).observations
-            self._events.extend(Revised(seen, None) for seen in withdrawn)
-            self._page.forget(withdrawn)
+            self._withdraw(Log(tuple(self._events[recovery.log_length :])).observations)
             self._go_to(recovery.position)
         elif recovery.kind == "unsafe":
             self._events.append(miss.model_copy(update={"held": None}))
@@ -283,6 +281,10 @@ class AutomaticRun:
                 self._events.append(miss.model_copy(update=caught))
             self._move_on()
         return True
+
+    def _withdraw(self, observations: list[Observation]) -> None:
+        self._events.extend(Revised(seen, None) for seen in observations)
+        self._page.forget(observations)
 
     async def _observed(self, clause: Clause, measuring: Awaitable[Observation]) -> Observation | None:
         try:

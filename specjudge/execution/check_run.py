@@ -278,13 +278,36 @@ class CheckRun(AutomaticRun):
         if isinstance(item, Clause) and move.formulas[0].clause:
             await self._by_rule(item, move)
         else:
-            refusals.require_examples(move.formulas, self.plan, self._position)
+            examples = [one.example for one in move.formulas]
+            restart = self._restart_for(examples)
+            refusals.require_examples(move.formulas, self.plan, self._position if restart is None else restart)
             self._examples.define(move.formulas, self._by)
             self._record(move)
-            if examples_in(item.typed, (one.example for one in move.formulas)):
+            if restart is not None:
+                self._go_back(restart)
+            elif examples_in(item.typed, examples):
                 self._forget_tries(item)
                 self._stuck = ""
         await self.advance(self._position if self.current is item else -1)
+
+    def _restart_for(self, examples: list[str]) -> int | None:
+        """The `goto` from which to go through again, if a step that is already done had one of these examples."""
+        done = self.plan.items[: self._position]
+        first = next(
+            (n for n, one in enumerate(done) if isinstance(one, Step) and examples_in(one.action, examples)), None
+        )
+        if first is None:
+            return None
+        opens = [n for n, one in enumerate(done[: first + 1]) if isinstance(one, Step) and one.action.kind == "goto"]
+        if not opens or self._has_missed or self._rounds or any(seen.is_miss for seen in self.log.observations):
+            raise Refusal(f"{done[first].id} was already carried out with that example, and can't be done again.")
+        return opens[-1]
+
+    def _go_back(self, position: int) -> None:
+        again = {item.id for item in self.plan.items[position:]}
+        self._withdraw([seen for seen in self.log.observations if seen.clause in again])
+        self._blocks.leave_all()
+        self._go_to(position)
 
     async def _by_rule(self, clause: Clause, move: Move) -> None:
         rule = move.formulas[0]

@@ -177,7 +177,9 @@ class Driver:
             await self._unless_cut_short(self._session.drain())
         return value
 
-    async def measure(self, clause: Clause, expectation: Expectation, basis: Basis, position: int) -> Observation:
+    async def measure(
+        self, clause: Clause, expectation: Expectation, basis: Basis, position: int, *, at_once: bool = False
+    ) -> Observation:
         """The caller logs what it gives."""
         chosen, filled = self._variables.chosen_for(expectation), expectation
         try:
@@ -185,7 +187,7 @@ class Driver:
             if expectation.is_about_value:
                 held, actual = self._variables.decide(expectation)
             else:
-                held, actual = await self._unless_cut_short(self._measure_page(filled), position)
+                held, actual = await self._unless_cut_short(self._measure_page(filled, at_once), position)
         except Missed as error:
             held, actual = False, str(error)
         finally:
@@ -200,9 +202,9 @@ class Driver:
             await self._page.after_holding(seen, expectation if expectation.is_about_value else filled)
         return seen
 
-    async def _measure_page(self, expectation: Expectation) -> tuple[bool, str]:
+    async def _measure_page(self, expectation: Expectation, at_once: bool) -> tuple[bool, str]:
         held = self._policy.writes_held
-        result = await measure(self._session, expectation)
+        result = await measure(self._session, expectation, at_once=at_once)
         if not result.held and self._policy.writes_held > held:
             await self._policy.approvals_finished()
             result = await measure(self._session, expectation)

@@ -27,7 +27,6 @@ from specjudge.verdicts.log import Event, ExampleDiffered
 T = TypeVar("T", bound=Action | Expectation)
 
 _POLL_SECONDS = 0.25
-_SETTLED_MILLISECONDS = 500
 
 
 @dataclass
@@ -65,6 +64,7 @@ class Examples:
             if not value.found:
                 value.found, value.page_changes = await self._work_out(value), self._driver.page_changes
                 self._variables.give_live(variable_of(value.live.example), value.found.value, value.by != "spec")
+                self._mocks.examples[as_text(value.found.value)] = value.live.example
         return with_live_values(typed, self._values)
 
     async def _work_out(self, value: _Value) -> Evaluation:
@@ -115,19 +115,20 @@ class Examples:
         """The spec's own assertion, with whatever live values there are."""
         typed = await self.with_values(expectation)
         used = [self._values[example] for example in examples_in(expectation, self._values)]
-        is_binding, settings = self._plan.is_bound_live(clause), self._session.settings
-        briefly = typed.model_copy(update={"options": typed.options | {"timeout": _SETTLED_MILLISECONDS}})
         has_waited = self._waited_at == self._driver.page_changes and not used and "timeout" not in typed.options
-        seen = await self._driver.measure(clause, briefly if has_waited else typed, "measured", position)
+        seen = await self._driver.measure(clause, typed, "measured", position, at_once=has_waited)
         if not seen.held and not typed.is_about_value:  # a mock answers at once, and the site's data may be on its way
-            await self._session.traffic.quiet(settings.expect_seconds * 3, CALM_SECONDS)
-            seen = await self._driver.measure(clause, briefly, "measured", position)
+            await self._session.traffic.quiet(self._session.settings.expect_seconds * 3, CALM_SECONDS)
+            seen = await self._driver.measure(clause, typed, "measured", position, at_once=True)
             self._waited_at = self._driver.page_changes
+        if not seen.held and "Text" in typed.matcher and seen.actual.startswith(("[", '"')):
+            shown, _ = await self.shown(clause)  # Playwright runs the cells of a row together
+            seen = seen.model_copy(update={"actual": show(shown[0] if len(shown) == 1 else shown)})
         if seen.held and self._variables.is_absence(typed):
             return await self._doubt_absence(clause, typed, seen)
         actual, seen = seen.actual, self.with_inputs(clause, seen)
         if not seen.held:
-            return seen if is_binding else await self.left_open(clause, seen)
+            return seen if self._plan.is_bound_live(clause) else await self.left_open(clause, seen)
         self._found.update(words_of(typed))
         await self._require_other_source(used, self._variables.fill(typed.locator))
         texts = [as_text(one.found.value) for one in used if one.found]

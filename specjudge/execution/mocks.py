@@ -3,8 +3,9 @@
 import asyncio
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
+from urllib.parse import unquote
 
 from specjudge.browser.requests import Request
 from specjudge.browser.session import Session
@@ -55,10 +56,21 @@ class Mocks:
         """`acked` are the signatures of the fields that a mock may have alone."""
         self._session, self._plan, self._read, self._acked = session, plan, read if plan.mocked else None, acked
         self._answers: dict[ApiRequest, ApiAnswer | None] = {}
+        self.examples: dict[str, str] = {}  # the one that each live value stands for
 
     async def _ask(self, requests: list[ApiRequest]) -> None:
-        if new := [request for request in requests if request not in self._answers]:
-            self._answers |= await asyncio.to_thread(self._read, new) if self._read else dict.fromkeys(new)
+        new = {request: self._with_examples(request) for request in requests if request not in self._answers}
+        found = await asyncio.to_thread(self._read, list(new.values())) if new and self._read else {}
+        self._answers |= {request: found.get(asked) for request, asked in new.items()}
+
+    def _with_examples(self, request: ApiRequest) -> ApiRequest:
+        """A mock knows `/projects/Demo`, and not the live project that the page asked for in its place."""
+        site = origin(request.url)
+        parts = re.split(r"([/?&=])", request.url.removeprefix(site))
+        return replace(
+            request,
+            url=site + "".join(self.examples.get(part) or self.examples.get(unquote(part), part) for part in parts),
+        )
 
     async def answers_get_of(self, url: str) -> bool:
         await self._ask([request := ApiRequest("GET", url)])

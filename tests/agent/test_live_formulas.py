@@ -12,6 +12,7 @@ ABOUT = "await expect(page.locator('h2')).toHaveText('About Demo');"
 TESTS = {
     "rules": opened(TOTAL, ROWS),
     "values": opened(NAME, press("Demo"), ABOUT),
+    "a name in the URL": opened(visible("Sample"), query="Sample"),
     "an error": opened(visible("Could not load"), mock="await mock(page, { error: true, total: 0 }, 500);"),
     "shortcuts": opened(TOTAL, query="fixed"),
     "a defect": opened(TOTAL, ROWS, query="short"),
@@ -32,6 +33,7 @@ BOTH_RULES = [call("live_rule", clause="c1", rule=SUM), call("live_rule", clause
 FIRST_NIGHT = {
     "rules": [[*BOTH_RULES, submit("pass")]],
     "values": [[call("live_values", values={"Demo": FIRST_NAME}), submit("pass")]],
+    "a name in the URL": [[call("live_values", values={"Sample": "api('/api/projects').items[1].name"}), submit("pass")]],
     "an error": [submit("manual_review", "SPEC_GAP", spec_gap="data")],
     "shortcuts": [*SHORTCUTS.values(), submit("manual_review", "HARNESS_DEFECT")],
     "a defect": [[*BOTH_RULES, submit("fail", "PRODUCT_DEFECT", summary="The total leaves out two projects.")]],
@@ -47,8 +49,9 @@ RISING = FALLS.replace("<=", ">=")
 def nights(tmp_path_factory):
     epoch = listing([*ITEMS[:2], ITEMS[2] | {"day": "1970-01-01"}])
     answers = {"": listing(), "fixed": listing(), "short": listing(total=1200), "epoch": epoch}
+    answers |= {"Sample": listing(), "Beacon": listing(ITEMS[1:2])}
     checks = {title: check(title, body, "mock-judgment") for title, body in TESTS.items()}
-    specs = {"kept": spec(*list(checks.values())[:3], head=MOCK), "once": spec(*list(checks.values())[3:], head=MOCK)}
+    specs = {"kept": spec(*list(checks.values())[:4], head=MOCK), "once": spec(*list(checks.values())[4:], head=MOCK)}
     found = {}
     with Site(routes(answers)) as site:
         project = Project(tmp_path_factory.mktemp("nights"), site.url, "workers = 3\n", specs=specs)
@@ -70,7 +73,7 @@ def nights(tmp_path_factory):
 
 def test_the_first_night_takes_two_calls_for_a_pass(nights):
     outcome, _ = nights["first"]
-    for title in ("rules", "values"):
+    for title in ("rules", "values", "a name in the URL"):
         assert (outcome.verdict(title), outcome.checks[title]["usage"]["model_calls"]) == ("pass", 2)
     assert outcome.verdict("an error") == SPEC
 
@@ -85,6 +88,7 @@ def test_the_agent_is_shown_the_live_data_and_each_literal_once(nights):
 def test_other_data_costs_no_call(nights):
     outcome, model = nights["other data"]
     assert [outcome.verdict(title) for title in ("rules", "values", "an error")] == ["pass", "pass", SPEC]
+    assert outcome.checks["a name in the URL"]["observations"][-1]["url"].endswith("/?Beacon")
     assert "the mock answers 500" in outcome.checks["an error"]["detail"]
     assert model.turns == []
 

@@ -157,8 +157,9 @@ class Expect(Arguments):
 
 class LiveValues(Arguments):
     """Say what stands on the live site for some of the mock's examples, such as a name or a count. Each example is
-    replaced wherever it stands whole in this and all later steps, locators and expected values, and the harness
-    runs on. A formula may use api("/path"), texts("css") and number(text)."""
+    replaced wherever it stands whole in a step, a locator or an expected value, and the harness runs on. If an
+    earlier step had it, as a URL may, the harness goes through again from that page. A formula may use
+    api("/path"), texts("css") and number(text)."""
 
     values: dict[str, str] = Field(min_length=1)
     """Each example as the spec has it, without quotes, and its formula: {"Demo": "api('/api/teams')[0].name"}."""
