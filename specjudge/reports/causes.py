@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from specjudge.domain.grouping import grouped
+from specjudge.domain.plan import Step
 from specjudge.domain.urls import origin, path_of
-from specjudge.domain.verdict import ABORTED, NetworkCall, Result, Verdict
+from specjudge.domain.verdict import ABORTED, NetworkCall, Observation, Result, Verdict
 
 _ID_IN_PATH = re.compile(r"(?<=/)(?:\d+|[0-9a-f-]{16,})(?=/|$)", re.I)
 _PAST_THE_ORIGIN = re.compile(r"(https?://[^/\s]+)/(?:\S*[^\s.,;:)])?")
@@ -20,7 +21,7 @@ class Finding:
 
     verdicts: Sequence[Verdict]
     cause: str = ""
-    clue: str = ""  # for one check: a failed request or an error that no passing check shows
+    clue: str = ""  # for one check: what else was seen that may explain it
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,7 @@ def by_shared_cause(failures: Sequence[Verdict], passes: Iterable[Verdict]) -> l
         for index in members:
             del left[index]
     for verdict in (failures[index] for index in left):
-        clues = [symptom.words for symptom in _noticed(verdict) if symptom not in harmless]
-        findings.append(Finding([verdict], clue="" if broken_start(verdict) else next(iter(clues), "")))
+        findings.append(Finding([verdict], clue=_clue(verdict, harmless)))
     return findings
 
 
@@ -63,6 +63,11 @@ def broken_start(verdict: Verdict) -> NetworkCall | None:
     return start if start and start.failed and verdict.result.is_unsettled and str(start) in verdict.detail else None
 
 
+def step_before(verdict: Verdict, miss: Observation) -> str:
+    """A control that isn't there is mostly the fault of the step before."""
+    return next((step.text for step in reversed(verdict.steps[: miss.after_step]) if step.item != miss.clause), "")
+
+
 def _symptoms(verdict: Verdict, harmless: set[_Symptom]) -> list[_Symptom]:
     """The likeliest cause first, as that one wins a tie."""
     if start := broken_start(verdict):
@@ -76,6 +81,19 @@ def _symptoms(verdict: Verdict, harmless: set[_Symptom]) -> list[_Symptom]:
     elif verdict.result is Result.MANUAL_REVIEW and verdict.decided_by != "agent":
         found.append(_Symptom(verdict.detail))
     return list(dict.fromkeys(found))
+
+
+def _clue(verdict: Verdict, harmless: set[_Symptom]) -> str:
+    if broken_start(verdict):
+        return ""
+    if symptom := next((one for one in _noticed(verdict) if one not in harmless), None):
+        return symptom.words
+    miss = verdict.first_miss
+    return (
+        f"After: {step}"
+        if miss and isinstance(verdict.missed_item, Step) and (step := step_before(verdict, miss))
+        else ""
+    )
 
 
 def _noticed(verdict: Verdict) -> list[_Symptom]:

@@ -67,7 +67,8 @@ class Changes:
             return Topic.UNTESTED
         if self._is_acked(verdict):
             return Topic.ACKED
-        if verdict.waits_for_agent:
+        # One that needed no agent to pass last time has met a change in the site.
+        if verdict.waits_for_agent and not (change == "new" and self.trend(verdict).streak):
             return Topic.AGENT
         if change == "same":
             return Topic.FAILING if verdict.result is Result.FAIL else Topic.REVIEW

@@ -177,7 +177,7 @@ def _section(section: Section, changes: Changes, background: Background) -> Iter
         for verdict in finding.verdicts:
             note = f" ({note})" if (note := changes.note(verdict)) else ""
             yield f"\n{_MARKS[verdict.result]} **{label(verdict.result, verdict.cause)}** {_named(verdict)}{note}\n"
-            if not is_brief:
+            if not is_brief and (verdict is finding.verdicts[0] or verdict.detail != finding.verdicts[0].detail):
                 caveats = [one_line(text, 500) for text in background.caveats(verdict).values()]
                 yield "\n" + fenced("\n".join([explanation(verdict), *caveats, who_acts(verdict)])) + "\n"
 

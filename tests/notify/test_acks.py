@@ -47,6 +47,7 @@ def test_a_page_is_acked_listed_and_removed(nights):
     nights.ok("ack", "--page", "billing", "--reason", "Known", "--until", "2999-01-01")
     Acks(nights.root).add([ack_of(failing("e", "team"), days=-1)])
     nights.store(failing("a", clause="c2"), passing("b"), unsure("c"))
+    nights.store(passing("c", base_url="https://preview.shop.test"))
     listed = nights.ok("ack", "--list").stdout.splitlines()
     assert [line.split()[0] for line in listed[::2]] == ["lapsed", "passing", "active", "expired"]
     assert "until 2999-01-01" in listed[1]

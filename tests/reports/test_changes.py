@@ -2,7 +2,7 @@
 
 import pytest
 
-from specjudge.domain.verdict import ABORTED, Cause, NetworkCall
+from specjudge.domain.verdict import ABORTED, Cause, NetworkCall, StepTaken
 from specjudge.reports.summary import Background
 from specjudge.store import history
 from tests.reports.records import SITE, ack, on_error_page, run_of, seen, site_down, store, verdict
@@ -100,6 +100,20 @@ def test_failures_are_grouped_only_by_what_passing_checks_do_not_show(tmp_path):
         ('Expected getByTestId("total") toHaveText("$145.00"), but found: "$116.00"', "g", "h"),
         *(("", title) for title in "abcd"),
     ]
+
+
+def test_a_pass_that_now_needs_an_agent_is_not_tucked_away(tmp_path):
+    store(tmp_path, verdict("replayed"))
+    run = store(tmp_path, verdict("replayed", "manual_review", lacks_agent=True))
+    assert told(tmp_path, run) == {"New": [("", "replayed")]}
+
+
+def test_a_lone_failure_comes_with_a_clue(tmp_path):
+    steps = (StepTaken(item="s0", text="click New", by="spec"), StepTaken(item="s1", text="fill Name", by="spec"))
+    stuck = verdict("stuck", "fail", steps=steps, observations=(seen("s1", False, after_step=2),))
+    run = run_of(failing("saves", failed_calls=(call("/api/save", 404),)), stuck, on_error_page("roles"))
+    [section] = changes_of(tmp_path, run).sections
+    assert [one.clue for one in section.findings] == ["GET /api/save answers 404", "After: click New", ""]
 
 
 def test_every_format_leads_with_the_change(tmp_path):

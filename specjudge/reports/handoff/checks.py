@@ -12,6 +12,7 @@ from specjudge.domain.text import first_lines, one_line, paragraphs
 from specjudge.domain.urls import origin
 from specjudge.domain.verdict import Cause, Observation, Result, Verdict, label
 from specjudge.redaction import Redactor
+from specjudge.reports.causes import step_before
 from specjudge.reports.changes import NO_AGENT
 from specjudge.reports.handoff.quoting import hanging, on_build, quote, table, titled
 from specjudge.reports.markdown import inline
@@ -198,12 +199,10 @@ def _capped(lines: Sequence[str]) -> str:
 def _miss_rows(verdict: Verdict, miss: Observation) -> list[tuple[str, str]]:
     if not isinstance(verdict.missed_item, Step):
         return [("expected", miss.claim), ("actual", miss.actual)]
-    # A control that isn't there is mostly the fault of the step before.
-    before = [step.text for step in verdict.steps[: miss.after_step] if step.item != miss.clause]
     return [
         ("expected", f"this step can be carried out: {miss.claim}"),
         ("actual", f"it can't: {miss.actual}"),
-        ("after", before[-1] if before else ""),
+        ("after", step_before(verdict, miss)),
     ]
 
 
