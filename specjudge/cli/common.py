@@ -38,7 +38,7 @@ def progress() -> "LiveProgress":
 
 
 def stored_run(config: "Config", flags: Flags) -> "Run":
-    """The named or latest run. One that left pages out must not pass for the whole picture."""
+    """The named or latest run. One that left pages or checks out must not pass for the whole picture."""
     from specjudge.store.runs import Runs
 
     run_id, page = flags["run_id"], flags["page"]
@@ -46,7 +46,11 @@ def stored_run(config: "Config", flags: Flags) -> "Run":
     if damage := runs.ledger.damage():
         warn(f"{damage} A run may be missing, even the latest: see `specjudge verify`.")
     run = runs.get(run_id, page)
-    if not (run_id or page or run.is_whole):
+    if run.left_out and not run_id:
+        before = [entry.run_id for entry in runs.entries() if not page or page in entry.pages][-2:-1]
+        advice = "".join(f" For the run before it, pass --run {one}." for one in before)
+        warn(f"The latest run was asked for only some checks, and shows no others.{advice}")
+    elif not (run_id or page or run.is_whole):
         judged = ", ".join(one.name for one in run.pages) or "no page"
         warn(f"The latest run judged only {judged}. For another page's results, pass --page.")
     return run

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, NoReturn
 import click
 
 from specjudge.cli import options
-from specjudge.cli.common import Flags, finish, load_config, progress, redactor, warn
+from specjudge.cli.common import Flags, finish, load_config, print_json, progress, redactor, warn
 from specjudge.cli.notifications import (
     send_notifications,
 )
 from specjudge.cli.report_files import write_reports
 from specjudge.cli.results import present
-from specjudge.domain.errors import SpecjudgeError, worst_exit
+from specjudge.domain.errors import Exit, SpecjudgeError, worst_exit
 
 if TYPE_CHECKING:
     from specjudge.config import Config
@@ -31,6 +31,12 @@ def _shard(_: click.Context, __: click.Parameter, value: str | None) -> tuple[in
 judging_options = options.together(
     options.config_option,
     options.base_url_option,
+    click.argument("places", nargs=-1, metavar="[FILE[:LINE]]..."),
+    click.option(
+        "--grep", multiple=True, metavar="TEXT", help="Only checks with this in their title. May be repeated."
+    ),
+    click.option("--failed", is_flag=True, help="Only checks that did not pass last time on this site."),
+    click.option("--changed", metavar="GIT_REF", help="Only checks whose source differs from that commit's."),
     options.pages_options,
     options.scenario_option,
     options.project_option,
@@ -52,11 +58,29 @@ judging_options = options.together(
 
 
 def chosen_suite(flags: Flags) -> "Suite":
+    from specjudge.runner.picking import Filters
     from specjudge.runner.suite import selected_suite
 
     config = load_config(flags)
     config = config.model_copy(update={"workers": flags["workers"] or config.workers})
-    return selected_suite(config, redactor, progress(), options.chosen_pages(flags), flags["shard"])
+    filters = Filters(flags["places"], flags["grep"], flags["failed"], flags["changed"])
+    suite = selected_suite(config, redactor, progress(), options.chosen_pages(flags), flags["shard"], filters)
+    if not (suite.planned or suite.problems or flags["shard"]):
+        _nothing_to_judge(flags)
+    return suite
+
+
+def _nothing_to_judge(flags: Flags) -> NoReturn:
+    """No run is stored, so the latest results stay the latest."""
+    from specjudge.domain.verdict import Result, Usage
+
+    reasons = {"failed": "failed last time", "changed": f"has changed since {flags['changed']}"}
+    warn(f"Nothing to judge: no selected check {' and '.join(said for flag, said in reasons.items() if flags[flag])}.")
+    if flags["as_json"] and (flags.get("dry_run") or flags.get("fault_check")):
+        print_json({"checks": []})
+    elif flags["as_json"]:
+        print_json({"run_id": None, "status": Result.SKIP, "usage": Usage().model_dump(), "pages": []})
+    finish(Exit.OK)
 
 
 def run_suite(suite: "Suite", flags: Flags, *, alone: bool) -> "Run":

@@ -1,13 +1,13 @@
 """The release verdict. A pure function of what it is given, which fails on whatever it can't confirm."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
 
 from specjudge.domain.check import Check
-from specjudge.domain.errors import Exit
+from specjudge.domain.errors import INTERRUPTED, OUT_OF_BUDGET, OUT_OF_TIME, Exit
 from specjudge.domain.grouping import grouped
 from specjudge.domain.text import counted, one_line
 from specjudge.domain.verdict import Problem, Result, Run, Verdict, label, unreached_note
@@ -17,6 +17,7 @@ _NEXT_STEPS = {
     "missing": "specjudge nightly",
     "stale": "specjudge nightly",
     "not_tested": "specjudge doctor",
+    "cut_short": "specjudge nightly --failed",
     "fail": "specjudge show --failed",
     "unreviewed": "specjudge review",
     "manual_review": "specjudge show --failed",
@@ -47,6 +48,8 @@ class Situation:
     now: datetime
     max_age: timedelta
     caveats: Callable[[Verdict], Mapping[str, str]]  # "acked" and "flaky"
+    # By page, newest first: the runs that last judged the checks which its newest run was not asked for.
+    earlier: Mapping[str, Sequence[Run]] = field(default_factory=dict)
     damage: str = ""  # to the ledger, where it may hide newer results than these
 
 
@@ -60,6 +63,11 @@ class Objection:
     @property
     def blocks(self) -> bool:
         return self.kind not in _CONDITIONS
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Then nothing is wrong that `doctor` could find."""
+        return self.kind == "not_tested" and self.detail.startswith((INTERRUPTED, OUT_OF_BUDGET, OUT_OF_TIME))
 
     def public(self) -> dict[str, Any]:
         check = self.check.public() if self.check else None
@@ -101,7 +109,7 @@ class Decision:
             refused = ", which --strict refuses" if self.exit else ""
             passed = f"{counted(self.passed, 'check')} passed{self.note} on {counted(len(self.run_ids), 'page')}"
             why = f"{passed}{conditions}{refused}."
-        kinds = {finding.kind for finding in self.findings}
+        kinds = {"cut_short" if finding.is_cut_short else finding.kind for finding in self.findings}
         advice = [f"Next: {command}" for kind, command in _NEXT_STEPS.items() if kind in kinds]
         return [f"{self.verdict}  {why}", *map(str, self.findings), *advice[:1]]
 
@@ -111,7 +119,7 @@ def decide(situation: Situation, *, strict: bool = False) -> Decision:
     findings = [*_of_the_whole(situation), *_removed(situation)]
     for page in sorted(pages):
         findings += _of_page(page, pages[page], situation)
-    passes = [one for page in situation.runs for one in _verdicts(page, situation) if one.result is Result.PASS]
+    passes = [one for page in situation.runs for _, one in _results(page, situation) if one.result is Result.PASS]
     if not passes and not any(finding.blocks for finding in findings):
         findings.append(Objection("no_pass", "No check passed, so nothing shows that the site works."))
     return Decision(
@@ -123,14 +131,23 @@ def decide(situation: Situation, *, strict: bool = False) -> Decision:
     )
 
 
-def _verdicts(page: str, situation: Situation) -> list[Verdict]:
-    return [verdict for verdict in situation.runs[page].verdicts if verdict.check.page == page]
+def _runs_of(page: str, situation: Situation) -> list[Run]:
+    return [situation.runs[page], *situation.earlier.get(page, ())]
+
+
+def _results(page: str, situation: Situation) -> list[tuple[Run, Verdict]]:
+    """The newest verdict of each of a page's checks, with its run."""
+    newest: dict[str, tuple[Run, Verdict]] = {}
+    for run in _runs_of(page, situation):
+        for verdict in (verdict for verdict in run.verdicts if verdict.check.page == page):
+            newest.setdefault(verdict.check.id, (run, verdict))
+    return list(newest.values())
 
 
 def _of_the_whole(situation: Situation) -> Iterator[Objection]:
     runs = situation.runs
-    # A run's problems name no page. An older run's stand while a page of it that still counts is left unsettled.
-    standing = [run for page, run in runs.items() if any(v.result.is_unsettled for v in _verdicts(page, situation))]
+    # A run's problems name no page. An older run's stand while a check of it that still counts is left unsettled.
+    standing = [run for page in runs for run, verdict in _results(page, situation) if verdict.result.is_unsettled]
     standing += sorted(runs.values(), key=lambda run: run.finished)[-1:]
     problems = [*situation.problems, *(problem for run in standing for problem in run.problems)]
     for message in dict.fromkeys(problem.message for problem in problems):
@@ -146,18 +163,27 @@ def _of_the_whole(situation: Situation) -> Iterator[Objection]:
 def _removed(situation: Situation) -> Iterator[Objection]:
     """Deleting a failing test must not open the gate: it takes a run of the specs as they are."""
     current = {(one.check.page, one.check.id) for one in situation.due}
-    for run in {run.run_id: run for run in situation.runs.values()}.values():
-        for check in (verdict.check for verdict in run.verdicts):
-            if (check.page, check.id) not in current and situation.runs.get(check.page, run).run_id == run.run_id:
-                yield Objection("stale", f"It was in run {run.run_id}, and is no longer selected.", check.page, check)
+    files = {one.check.file for one in situation.due}
+    for page in situation.runs:
+        gone = [(run, one.check) for run, one in _results(page, situation) if (page, one.check.id) not in current]
+        for file, its in grouped(gone, lambda pair: pair[1].file).items():
+            if file not in files and len(its) > 1:
+                said = f"{file} had {counted(len(its), 'check')} in run {its[0][0].run_id}, and is no longer selected."
+                yield Objection("stale", said, page)
+                continue
+            for run, check in its:
+                yield Objection("stale", f"It was in run {run.run_id}, and is no longer selected.", page, check)
 
 
 def _of_page(page: str, due: list[Due], situation: Situation) -> list[Objection]:
-    if not (run := situation.runs.get(page)):
+    if page not in situation.runs:
         return [Objection("missing", "The page has no results.", page)]
-    verdicts = {verdict.check.id: verdict for verdict in _verdicts(page, situation)}
-    if why := _staleness(run, {verdict.base_url for verdict in verdicts.values()}, due[0].base_url, situation):
-        return [Objection("stale", why, page)]
+    results = _results(page, situation)
+    verdicts = {verdict.check.id: verdict for _, verdict in results}
+    for run in _runs_of(page, situation):
+        sites = {verdict.base_url for source, verdict in results if source is run}
+        if why := _staleness(run, sites, due[0].base_url, situation):
+            return [Objection("stale", why, page)]
     untested = dict.fromkeys(verdict.detail for verdict in verdicts.values() if verdict.is_untested)
     findings = [Objection("not_tested", detail, page) for detail in untested]
     for one in due:

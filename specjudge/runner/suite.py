@@ -15,6 +15,7 @@ from specjudge.domain.verdict import Problem
 from specjudge.planning.prepare import prepare
 from specjudge.planning.selection import on_pages, select, shard
 from specjudge.redaction import Redactor
+from specjudge.runner.picking import Filters, picked_ids
 from specjudge.runner.typed_values import learn_passwords
 from specjudge.specs.playwright_config import PlaywrightConfig
 
@@ -30,8 +31,9 @@ class Suite:
     headers: Mapping[str, Mapping[str, str]]  # the Playwright config's, by the check's id
     storage_states: Mapping[str, dict[str, Any]]  # those that are written out in that config, likewise
     problems: tuple[Problem, ...] = ()
-    has_every_check: bool = True  # none was left out by a page, a shard or a problem
-    pages: Sequence[str] = ()  # those that were asked for by name
+    has_every_check: bool = True  # none was left out by a page, a filter, a shard or a problem
+    is_partial: bool = False  # only some pages or checks were asked for
+    left_out: tuple[str, ...] = ()  # the ids of the checks that a filter left out of its pages
     unannotated: Sequence[str] = ()
     key: str = ""  # the same for every shard of a run
 
@@ -90,19 +92,28 @@ def _with_own_role(planned: Planned, main: PlaywrightConfig, config: Config) -> 
 
 
 def selected_suite(
-    config: Config, redactor: Redactor, emit: Emit, pages: Sequence[str] = (), part: tuple[int, int] | None = None
+    config: Config,
+    redactor: Redactor,
+    emit: Emit,
+    pages: Sequence[str] = (),
+    part: tuple[int, int] | None = None,
+    filters: Filters | None = None,
 ) -> Suite:
     """As a run takes it: each check that is not to be judged has its reason."""
     whole = read_suite(config, redactor, emit)
-    selection = select(whole.planned, config, pages)
-    planned = shard(selection.planned, config, *part) if part else selection.planned
-    has_every_check = not (pages or part or selection.problems)
-    key = digest(*(f"{one.check.id} {one.check.source_hash} {one.check.skip_reason}" for one in selection.planned))
+    asked_for = on_pages(whole.planned, pages)
+    ids = picked_ids(asked_for, filters, config, redactor, emit) if filters else {one.check.id for one in asked_for}
+    if not (its_pages := {one.check.page for one in asked_for if one.check.id in ids}):
+        return replace(whole, planned=[], has_every_check=False, is_partial=True)
+    selection = select(whole.planned, config, sorted(its_pages))
+    picked = [one for one in selection.planned if one.check.id in ids]
+    is_partial = bool(pages) or len(ids) < len(whole.planned)
     return replace(
         whole,
-        planned=planned,
+        planned=shard(picked, config, *part) if part else picked,
         problems=tuple(selection.problems),
-        has_every_check=has_every_check,
-        pages=pages,
-        key=key[:24],
+        has_every_check=not (is_partial or part or selection.problems),
+        is_partial=is_partial,
+        left_out=tuple(one.check.id for one in selection.planned if one.check.id not in ids),
+        key=digest(*(f"{one.check.id} {one.check.source_hash} {one.check.skip_reason}" for one in picked))[:24],
     )

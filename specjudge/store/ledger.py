@@ -17,7 +17,7 @@ from specjudge.domain.text import first_few
 from specjudge.store.files import FOLDER, DamagedError, dump, parse
 
 WAY_ON = (
-    "New runs are not affected, and nothing was deleted. Restore the named files from a backup, or "
+    "New runs go on all the same. Restore the named files from a backup, or "
     f"start a clean record: move {FOLDER}/runs and {FOLDER}/ledger.jsonl to another folder."
 )
 _CUT_OFF = re.compile(rb"\{[^}\x00-\x1f]*")  # what a crash leaves of a line: its start, and nothing else

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from specjudge.config import load
-from specjudge.domain.errors import Exit
+from specjudge.domain.errors import INTERRUPTED, Exit
 from specjudge.domain.verdict import Problem, Review
 from specjudge.planning.prepare import plan_key
 from specjudge.redaction import Redactor
@@ -85,6 +85,34 @@ def ruling(*runs, caveats=None, **given):
 )  # fmt: skip
 def test_the_rules(runs, given, expected):
     assert ruling(*runs, **given) == expected
+
+
+def lines(runs, due):
+    newest, *earlier = runs
+    times = {"now": datetime.now(UTC), "max_age": timedelta(hours=24)}
+    pages = {"runs": {"billing": newest}, "earlier": {"billing": earlier}}
+    return decide(Situation(due=due, problems=(), build=None, caveats=lambda _: {}, **pages, **times)).lines()
+
+
+def test_a_rerun_does_not_freshen_the_checks_that_it_left_out():
+    other = verdict("other")
+    rerun = run_of(GOOD, run_id="2", left_out=(other.check.id,))
+    assert lines([rerun, run_of(GOOD, other, hours_ago=2)], [due(GOOD), due(other)])[0].startswith("PASS  2 checks")
+    assert "stale" in lines([rerun, run_of(GOOD, other, hours_ago=25)], [due(GOOD), due(other)])[1]
+    assert "missing" in lines([rerun], [due(GOOD), due(other)])[1]
+    assert "no longer selected" in lines([rerun, run_of(GOOD, other, BAD)], [due(GOOD), due(other)])[1]
+
+
+def test_a_deleted_file_is_one_line():
+    moved = due(GOOD, file="e2e/other.spec.ts")
+    [_, line, _] = lines([run_of(GOOD, BAD, UNSURE, SKIPPED)], [moved])
+    assert "e2e/billing.spec.ts had 3 checks in run" in line
+
+
+def test_a_run_that_was_cut_short_needs_another_and_no_doctor():
+    unreached = out_of_budget("a").model_copy(update={"detail": INTERRUPTED})
+    assert lines([run_of(GOOD, unreached)], [due(GOOD), due(unreached)])[-1] == "Next: specjudge nightly --failed"
+    assert lines([run_of(down := site_down("a"))], [due(down)])[-1] == "Next: specjudge doctor"
 
 
 def billing_spec(total="$145"):

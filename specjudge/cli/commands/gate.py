@@ -28,7 +28,7 @@ def _age(_: click.Context, __: click.Parameter, value: str) -> timedelta:
 def gate(**flags: Any) -> None:
     """Say whether to release: PASS, CONDITIONAL or FAIL.
 
-    Goes by each page's newest results. FAIL is exit 1, and is also the answer when results are missing or stale.
+    Goes by each check's newest result. FAIL is exit 1, and is also the answer when results are missing or stale.
     """
     from specjudge.reports.gate import decide
     from specjudge.runner.gate import situation

@@ -14,11 +14,14 @@ if TYPE_CHECKING:
     from specjudge.runner.suite import Suite
 
 
-@click.command(epilog="Example: specjudge judge --page billing")
+@click.command(epilog="Example: specjudge judge e2e/billing.spec.ts:12")
 @judging_options
 @click.option("--fault-check", is_flag=True, help="List passing checks that still pass when the API answers 500.")
 def judge(**flags: Any) -> None:
-    """Judge the site against the saved plans."""
+    """Judge the site against the saved plans.
+
+    To take only some checks, name spec files or folders, or a test as FILE:LINE.
+    """
     suite = chosen_suite(flags)
     if flags["fault_check"]:
         return _fault_check(suite, flags)

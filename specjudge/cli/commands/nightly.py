@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 @options.together(options.samples_option, notify_options, report_options)
 @click.option("--dry-run", is_flag=True, help="Say what would need the agent. Opens no browser, and spends nothing.")
 def nightly(**flags: Any) -> None:
-    """Plan, judge and review every check, then report."""
+    """Plan, judge and review every check, then report.
+
+    To take only some checks, name spec files or folders, or a test as FILE:LINE.
+    """
     from specjudge.agent.backends import chosen_backend
     from specjudge.runner.diagnosis import app_source, diagnose_run
 
