@@ -27,7 +27,7 @@ def present(run: "Run", config: "Config", as_json: bool, **view: bool) -> None:
             changes = background.changes(run)
         except UsageError as error:  # a mistake in the acks must not cost the results
             warn(f"Acks are not shown. {error}")
-            changes = Changes(run, background.history, lambda _: False)
+            changes = Changes(run, background.history, None)
         print_run(console(), run, changes, background.history, **view)
     untested = [finding.cause for finding in by_reason(v for v in run.verdicts if v.is_untested)]
     for message in [*(problem.message for problem in run.problems), *untested[:3]]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from specjudge.domain.record import Record, digest
-from specjudge.domain.urls import path_of
+from specjudge.domain.urls import route_of
 
 MISSING = "missing"
 UNKNOWN = ...  # in a mock's body, a part that the rules could not work out
@@ -54,7 +54,7 @@ class Drift(Record):
     @property
     def route(self) -> str:
         """With the GraphQL operation, if there is one."""
-        return "".join((path_of(self.url), *self.url.partition("#")[1:]))
+        return "".join((route_of(self.url), *self.url.partition("#")[1:]))
 
     @property
     def signature(self) -> str:

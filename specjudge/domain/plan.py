@@ -220,7 +220,7 @@ class Plan(Record):
     mocked: bool = False  # the test answers, changes or holds back requests
     examples: bool = False  # its literals are examples, not binding
     live: tuple[LiveFormula, ...] = ()  # those of its annotations
-    learned: tuple[LiveFormula, ...] = ()  # those that the agent wrote. They are here to be shown, and are not run
+    learned: tuple[LiveFormula, ...] = ()  # the agent's, to be shown. It is the recording's moves that are run
     hidden_mocks: bool = False  # it also fakes sockets or scripts, whose data the rules don't follow
     stop: str = ""  # the id of the confirming step, before which the check stops
     author: Literal["rules", "agent"] = "rules"

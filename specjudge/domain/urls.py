@@ -4,6 +4,7 @@ import re
 from urllib.parse import urlsplit
 
 _DEFAULT_PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443}
+_ID_IN_PATH = re.compile(r"(?<=/)(?:\d+|[0-9a-f-]{16,})(?=/|$)", re.I)
 _WILDCARDS = {"/**/": "/(?:.*/)?", "**": ".*", "*": "[^/]*"}
 _LOCAL_HOSTS = {"localhost", "127.0.0.1", "0.0.0.0", "::1"}
 
@@ -23,6 +24,11 @@ def origin(url: str) -> str:
 
 def path_of(url: str) -> str:
     return urlsplit(url).path or "/"
+
+
+def route_of(url: str) -> str:
+    """Its path, with `*` for each id."""
+    return _ID_IN_PATH.sub("*", path_of(url))
 
 
 def is_url_match(glob: str, url: str) -> bool:

@@ -17,6 +17,7 @@ from specjudge.domain.mocks import Drift
 from specjudge.domain.plan import Plan, PlanItem
 from specjudge.domain.record import SCHEMA, Record, digest
 from specjudge.domain.text import counted
+from specjudge.domain.vocabulary import Locator
 
 
 class Result(StrEnum):
@@ -66,6 +67,10 @@ FailOn = Literal["fail", "manual_review", "never"]
 # The last four leave a clause open for the agent. example: a literal from a mock differed. wording: so did one
 # that is in no mock. outdated: a recorded formula no longer holds. suspect: a formula held on text such as "NaN".
 Basis = Literal["measured", "chosen", "judged", "waived", "untaken", "example", "wording", "outdated", "suspect"]
+OPEN_STATES = {
+    "example": "example differs", "wording": "wording differs", "outdated": "recorded formula is false",
+    "suspect": "suspect text",
+}  # fmt: skip
 BlockedKind = Literal["write", "navigation", "frame", "socket", "dialog"]
 # step: the check caused it. page: the page did, by itself. noise: a beacon, a third party, `[guard] ignore`.
 Owner = Literal["step", "page", "noise"]
@@ -93,7 +98,7 @@ class Observation(Record):
     @property
     def is_open(self) -> bool:
         """Whether it neither held nor shows a defect, as the site may just have other data than the mocks."""
-        return self.basis in ("example", "wording", "outdated", "suspect")
+        return self.basis in OPEN_STATES
 
     @property
     def is_opinion(self) -> bool:
@@ -216,6 +221,7 @@ class Verdict(Record):
     lacks_agent: bool = False  # an agent could have taken it further, and there was none
     drift: tuple[Drift, ...] = ()
     replaced: tuple[LiveFormula, ...] = ()  # recorded formulas that the agent changed or dropped in this run
+    proposal: Locator | None = None  # finds what the spec's own locator, which missed, is meant to
     review: Review | None = None
     diagnosis: Diagnosis | None = None
     # Relative to the project: screenshot.png, snapshot.yml, steps.json, console.txt, network.txt,
@@ -228,7 +234,8 @@ class Verdict(Record):
 
     @property
     def first_miss(self) -> Observation | None:
-        misses = [seen for seen in self.observations if not seen.held]
+        settled = {seen.clause for seen in self.observations if not seen.is_open}
+        misses = [seen for seen in self.observations if not seen.held and not (seen.is_open and seen.clause in settled)]
         return next((seen for seen in misses if not seen.is_open), misses[0] if misses else None)
 
     @property

@@ -19,7 +19,7 @@ class News:
         # On a page that could not be tested, the other checks' doubts are no news.
         quarantined = {page.name for page in run.pages if page.quarantined}
         judged = [v for v in told if not (v.result.is_unsettled and v.check.page in quarantined)]
-        self.changes = Changes(run.model_copy(update={"verdicts": tuple(judged)}), self._history, acks.covering)
+        self.changes = Changes(run.model_copy(update={"verdicts": tuple(judged)}), self._history, acks)
         self.sections = [section for section in self.changes.sections if section.topic is not Topic.UNTESTED]
 
     @property

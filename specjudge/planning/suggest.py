@@ -1,6 +1,5 @@
 """A first config for a project, and annotations for its specs as a patch."""
 
-import codecs
 import re
 from collections import defaultdict
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from specjudge.compiler import Project
 from specjudge.config import Config
 from specjudge.domain.check import Policy
 from specjudge.domain.grouping import grouped
-from specjudge.domain.patches import diff
+from specjudge.domain.patches import diff, with_comments
 from specjudge.domain.plan import Gap, Plan, Step
 from specjudge.specs.annotations import POLICY, SCENARIO
 from specjudge.specs.playwright_config import PlaywrightConfig
@@ -96,21 +95,9 @@ def suggest(config: Config, project: Project) -> Suggestion:
         for line, choices in at_line.items():
             policy, why = max(choices, key=lambda choice: _FREEST_FIRST.index(choice[0]))
             note = "".join(filter(str.isprintable, why))[:70].rstrip()
-            comments[line] = f"// {POLICY}: {policy}" + (f" // {note}" if note else "")
+            comments[line] = [f"// {POLICY}: {policy}" + (f" // {note}" if note else "")]
             policies += [policy] * len(choices)
         header = "" if project.as_written[tests[0].check.id].has_scenario else f"// {SCENARIO}: {scenario}"
         before = (config.root / file).read_bytes()
-        patch += diff(file, before, _annotated(before, header, comments))
+        patch += diff(file, before, with_comments(before, comments, header))
     return Suggestion(patch, policies, list(dict.fromkeys(by_hand)))
-
-
-def _annotated(before: bytes, header: str, comments: dict[int, str]) -> bytes:
-    mark = codecs.BOM_UTF8 if before.startswith(codecs.BOM_UTF8) else b""
-    newline = b"\r\n" if b"\r\n" in before else b"\n"
-    lines = before.removeprefix(mark).splitlines(keepends=True)
-    for number in sorted(comments, reverse=True):
-        line = lines[number - 1]
-        lines.insert(number - 1, line[: len(line) - len(line.lstrip())] + comments[number].encode() + newline)
-    if header:
-        lines.insert(int(lines[0].startswith(b"#!")), header.encode() + newline)
-    return mark + b"".join(lines)

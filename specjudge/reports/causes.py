@@ -7,10 +7,9 @@ from dataclasses import dataclass
 
 from specjudge.domain.grouping import grouped
 from specjudge.domain.plan import Step
-from specjudge.domain.urls import origin, path_of
+from specjudge.domain.urls import origin, route_of
 from specjudge.domain.verdict import ABORTED, NetworkCall, Observation, Result, Verdict
 
-_ID_IN_PATH = re.compile(r"(?<=/)(?:\d+|[0-9a-f-]{16,})(?=/|$)", re.I)
 _PAST_THE_ORIGIN = re.compile(r"(https?://[^/\s]+)/(?:\S*[^\s.,;:)])?")
 _NEEDED_KINDS = ("document", "xhr", "fetch", "script", "stylesheet", "api")
 
@@ -73,6 +72,7 @@ def _symptoms(verdict: Verdict, harmless: set[_Symptom]) -> list[_Symptom]:
     if start := broken_start(verdict):
         return [_of_call(start)]
     found = [symptom for symptom in _noticed(verdict) if symptom not in harmless]
+    found += [_Symptom(f"A mock has drifted. {one}") for one in verdict.drift if str(one) in verdict.detail]
     if (miss := verdict.first_miss) and (item := verdict.missed_item):
         if miss.is_miss:
             words = f"Expected {miss.claim}, but found: {miss.actual}"
@@ -107,4 +107,4 @@ def _noticed(verdict: Verdict) -> list[_Symptom]:
 
 def _of_call(call: NetworkCall) -> _Symptom:
     outcome = f"fails with {call.error}" if call.error else f"answers {call.status}"
-    return _Symptom(f"{call.method} {_ID_IN_PATH.sub('*', path_of(call.url))} {outcome}", origin(call.url))
+    return _Symptom(f"{call.method} {route_of(call.url)} {outcome}", origin(call.url))

@@ -1,6 +1,6 @@
 """What changed since the last run, in the order in which a reader should take it. Every format leads with this."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
@@ -9,6 +9,8 @@ from specjudge.domain.grouping import grouped
 from specjudge.domain.text import counted
 from specjudge.domain.verdict import Cause, Result, Run, Verdict, label
 from specjudge.reports.causes import Finding, by_reason, by_shared_cause
+from specjudge.reports.drift import drifted_routes
+from specjudge.store.acks import Acks
 from specjudge.store.history import History, Trend
 
 _WHO_ACTS = {
@@ -51,8 +53,9 @@ def who_acts(verdict: Verdict) -> str:
 
 
 class Changes:
-    def __init__(self, run: Run, history: History, is_acked: Callable[[Verdict], object]) -> None:
-        self._run, self._is_acked = run, is_acked
+    def __init__(self, run: Run, history: History, acks: Acks | None) -> None:
+        self._run, self._acks = run, acks
+        self.drift = drifted_routes(run.verdicts, acks.signatures if acks else ())
         self._trends = {verdict.check.id: history.trend(verdict) for verdict in run.verdicts}
 
     def trend(self, verdict: Verdict) -> Trend:
@@ -65,7 +68,7 @@ class Changes:
             return Topic.FIXED if change else None
         if not change:
             return Topic.UNTESTED
-        if self._is_acked(verdict):
+        if self._acks and self._acks.covering(verdict):
             return Topic.ACKED
         # One that needed no agent to pass last time has met a change in the site.
         if verdict.waits_for_agent and not (change == "new" and self.trend(verdict).streak):

@@ -9,6 +9,7 @@ from pathlib import Path
 from specjudge.domain.errors import Exit
 from specjudge.domain.text import counted, one_line
 from specjudge.domain.verdict import Result, Run, Verdict, label, tally, unreached_note
+from specjudge.reports import drift
 from specjudge.reports.causes import by_reason
 from specjudge.reports.changes import Changes, Section, Topic, described, who_acts
 from specjudge.reports.markdown import fenced, inline
@@ -40,7 +41,7 @@ class Background:
         return Acks(self.root)
 
     def changes(self, run: Run) -> Changes:
-        return Changes(run, self.history, self._acks.covering)
+        return Changes(run, self.history, self._acks)
 
     def as_before(self, verdict: Verdict) -> str:
         """The detail of the last time that its check was judged. Empty if that can't be read."""
@@ -154,6 +155,8 @@ def _blocks(run: Run, background: Background) -> Iterator[str]:
         yield f"\n**Incomplete:**\n\n{fenced(one_line(trouble, 1_500))}\n"
     for section in changes.sections:
         yield from _section(section, changes, background)
+    if changes.drift:
+        yield f"\n### Drifted mocks\n\n{drift.MEANING}\n\n" + fenced("\n".join(drift.drift_lines(changes.drift))) + "\n"
     if run.pages:
         yield f"\n| Page | Result | {' | '.join(Result)} |\n|---|---|{'--:|' * len(Result)}\n"
     for page in run.pages:

@@ -9,10 +9,11 @@ from rich.status import Status
 from rich.text import Text
 
 from specjudge.domain.progress import CheckFinished, CheckStarted, Event, Notice, RunStarted
-from specjudge.domain.text import counted, one_line
+from specjudge.domain.text import counted, one_line, visible
 from specjudge.domain.verdict import Cause, Result, Run, Verdict, tally, unreached_note
 from specjudge.reports.causes import Finding
 from specjudge.reports.changes import Changes, Topic, described
+from specjudge.reports.drift import drift_lines
 from specjudge.reports.summary import about_the_whole, decided_by
 from specjudge.store.history import History
 
@@ -105,6 +106,10 @@ def print_run(
                 print_check(
                     verdict, _details(verdict, evidence) if is_full else _brief(verdict, finding, section.topic)
                 )
+    if changes.drift:
+        out.print(Text("\nDrifted mocks", "bold"))
+        for line in drift_lines(changes.drift):
+            out.print(Text(f"  {visible(line, keep='')}"))
     out.print()
     for page in run.pages:
         if only_unsettled and not page.status.is_unsettled:
@@ -148,8 +153,9 @@ def _brief(verdict: Verdict, finding: Finding, topic: Topic) -> list[tuple[str, 
 
 def _details(verdict: Verdict, every_file: bool) -> list[tuple[str, str]]:
     files = [("evidence", path) for path in verdict.evidence] if every_file else []
+    files = [("replaced", one.written) for one in verdict.replaced] + files
     if not verdict.result.is_unsettled:
-        is_plain = verdict.result is Result.PASS and ";" not in verdict.detail
+        is_plain = verdict.result is Result.PASS and ";" not in verdict.detail and not verdict.replaced
         return files if is_plain else [("", verdict.detail), *files]
     rows = []
     if (miss := verdict.first_miss) and (item := verdict.missed_item):

@@ -58,7 +58,7 @@ class CheckRunner:
     @cached_property
     def _acked_drift(self) -> set[str]:
         with suppress(UsageError):  # it is reported when the run is, and must not cost the night's verdicts
-            return {ack.signature for ack in Acks(self._config.root).entries if not ack.is_expired}
+            return Acks(self._config.root).signatures
         return set()
 
     def without_browser(

@@ -38,6 +38,11 @@ class Ack(Record):
     until: date
 
     @property
+    def is_of_drift(self) -> bool:
+        """Then `check` is a route, and `title` a field that its mock may have alone."""
+        return self.check.startswith("/")
+
+    @property
     def is_expired(self) -> bool:
         return self.until < today()
 
@@ -51,6 +56,10 @@ class Acks:
     def __init__(self, root: Path) -> None:
         self._root, self.path = root, root / FILE_NAME
         self.entries = self._read()
+
+    @property
+    def signatures(self) -> set[str]:
+        return {ack.signature for ack in self.entries if not ack.is_expired}
 
     def covering(self, verdict: Verdict) -> Ack | None:
         if not verdict.result.is_unsettled:

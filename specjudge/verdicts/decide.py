@@ -42,6 +42,7 @@ def decide(planned: Planned, log: Log) -> Verdict:
             "floors": tuple(downgrades),
             "unreached": unreached(planned, log),
             "start": log.start,
+            "proposal": log.answer.proposal if log.answer else None,
             "drift": (log.last(MocksCompared) or MocksCompared(())).drift,
             "plan": planned.plan.model_copy(update={"learned": formulas_of(log.all(Move))}),
         }

@@ -7,6 +7,7 @@ from specjudge.domain.errors import Exit
 from specjudge.domain.mocks import Drift
 from specjudge.domain.recording import AgreedWrite, Move
 from specjudge.domain.verdict import Blocked, Cause, NetworkCall, Observation, Obstacle, Result, StepTaken
+from specjudge.domain.vocabulary import Locator
 
 E = TypeVar("E")
 
@@ -143,7 +144,7 @@ class AgentAnswered:
     confident: bool = True
     # locator: the harness confirmed that the intent holds through `proposal`. data: the test's data isn't there.
     excuse: Literal["", "locator", "data"] = ""
-    proposal: str = ""
+    proposal: Locator | None = None
 
 
 Event = (

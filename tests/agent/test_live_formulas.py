@@ -1,5 +1,8 @@
 """The agent writes formulas for a mocked test once, and later nights measure them."""
 
+import shutil
+import subprocess
+
 import pytest
 
 from tests.support.model import Model, call, submit
@@ -17,6 +20,7 @@ TESTS = {
     "shortcuts": opened(TOTAL, query="fixed"),
     "a defect": opened(TOTAL, ROWS, query="short"),
     "an odd date": opened(ROWS, query="epoch"),
+    "a lost locator": "await page.goto('/?fixed');\nawait expect(page\n.getByTestId('title')).toHaveText('Projects');",
 }
 SHORTCUTS = {
     "holds whatever is shown": call("live_rule", clause="c1", rule="shown[0].length > 0"),
@@ -37,6 +41,7 @@ FIRST_NIGHT = {
     "an error": [submit("manual_review", "SPEC_GAP", spec_gap="data")],
     "shortcuts": [*SHORTCUTS.values(), submit("manual_review", "HARNESS_DEFECT")],
     "a defect": [[*BOTH_RULES, submit("fail", "PRODUCT_DEFECT", summary="The total leaves out two projects.")]],
+    "a lost locator": [lambda turn: submit("manual_review", "SPEC_GAP", spec_gap="locator", element=turn.ref('"Projects"'))],
     "an odd date": [
         [call("live_rule", clause="c1", rule=FALLS), submit("pass")],
         [call("opine", clause="c1", holds=False, reason="Nothing was deployed in 1970."), submit("fail", "PRODUCT_DEFECT")],
@@ -45,12 +50,30 @@ FIRST_NIGHT = {
 RISING = FALLS.replace("<=", ">=")
 
 
+def patched(project, root):
+    """What `lint --against` and a run with no agent and no recording say of the specs with the patch applied."""
+    shutil.copytree(project.root, root)
+    copy = Project(root)
+    for command in (
+        "init -q",
+        "add e2e specjudge.toml",
+        "-c user.name=QA -c user.email=qa@example.com commit -qm specs",
+    ):
+        subprocess.run(["git", *command.split()], cwd=root, check=True)
+    with copy.start("handoff", "--patch", encoding=None) as handoff:
+        subprocess.run(["git", "apply"], input=handoff.communicate()[0], cwd=root, check=True)
+    shutil.rmtree(root / ".specjudge")
+    return copy.run("lint", "--against", "HEAD"), copy.nightly("--grep", "rules", "--grep", "values", "--grep", "lost")
+
+
 @pytest.fixture(scope="module")
 def nights(tmp_path_factory):
     epoch = listing([*ITEMS[:2], ITEMS[2] | {"day": "1970-01-01"}])
     answers = {"": listing(), "fixed": listing(), "short": listing(total=1200), "epoch": epoch}
     answers |= {"Sample": listing(), "Beacon": listing(ITEMS[1:2])}
-    checks = {title: check(title, body, "mock-judgment") for title, body in TESTS.items()}
+    checks = {
+        title: check(title, body, "mock-judgment" if "mock" in body else "readonly") for title, body in TESTS.items()
+    }
     specs = {"kept": spec(*list(checks.values())[:4], head=MOCK), "once": spec(*list(checks.values())[4:], head=MOCK)}
     found = {}
     with Site(routes(answers)) as site:
@@ -61,6 +84,8 @@ def nights(tmp_path_factory):
                 found[name] = project.nightly(*arguments, model=model if scripts is not None else None), model
 
         night("first", FIRST_NIGHT)
+        project.write("e2e/once.spec.ts", "\ufeff" + specs["once"].replace("\n", "\r\n"))
+        found["patch"] = patched(project, tmp_path_factory.mktemp("patched") / "project")
         found["plan"] = project.run("plan", "--agent", "none", "--page", "kept").stdout
         answers[""] = listing([{"name": "Zephyr", "deploys": 31, "day": "2026-04-01"}, *ITEMS[1:]])
         night("other data", {}, "--page", "kept")
@@ -133,3 +158,11 @@ def test_the_review_and_the_verdict_know_of_a_changed_rule(nights):
 def test_the_plan_shows_what_was_recorded(nights):
     assert f'Live value, by the agent: "Demo" = {FIRST_NAME}' in nights["plan"]
     assert SUM in nights["plan"]
+
+
+def test_the_patch_makes_the_agents_work_part_of_the_specs(nights):
+    lint, outcome = nights["patch"]
+    assert lint.code == 0, lint.stdout
+    assert {title: outcome.verdict(title) for title in outcome.checks} == dict.fromkeys(
+        ("rules", "values", "a lost locator"), "pass"
+    )

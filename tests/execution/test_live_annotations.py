@@ -96,3 +96,25 @@ def test_drift_has_types_and_no_values(judged):
     expected = {"url": f"{site.url}/api/projects", "path": "items[].day", "mock": "string", "live": "missing"}
     assert outcome.checks["drift alone"]["drift"] == [expected]
     assert outcome.checks["a sum"]["drift"] == outcome.checks["no data"]["drift"] == []
+
+
+def test_drift_is_told_once_for_a_route_until_it_is_acked(judged):
+    project = judged[0]
+    name, day = (f"items[].{field} is a string in the mock, and is missing on the site" for field in ("name", "day"))
+
+    def told():
+        project.run("report", "--out", "report.html")
+        page = (project.root / "report.html").read_text().partition('id="drift"')[2].partition("</section>")[0]
+        texts = [project.run(command).stdout.partition("Drifted mocks")[2] for command in ("show", "handoff")]
+        return [
+            (text.count("/api/projects</code>") + text.count("/api/projects, "), name in text, day in text)
+            for text in (page, *texts)
+        ]
+
+    assert told() == [(1, True, True)] * 3
+    assert day in project.run("ack", "--item", "items[].day", "--reason", "Only in tests").stdout
+    assert told() == [(1, True, False)] * 3
+    project.run("ack", "--item", "/api/projects", "--reason", "Only in tests")
+    assert "drift: items[].name (/api/projects)" in project.run("ack", "--list").stdout
+    again = project.nightly("--grep", "drift and a miss")
+    assert (again.verdict("drift and a miss"), again.checks["drift and a miss"]["drift"]) == (SPEC, [])

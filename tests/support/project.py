@@ -85,8 +85,9 @@ class Project:
     def start(self, *arguments, env=None, **options):
         command = [sys.executable, "-m", "specjudge", *map(str, arguments)]
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        pipes |= {"encoding": "utf-8"}
         environment = clean_environment(**(env or {}))
-        return subprocess.Popen(command, cwd=self.root, env=environment, encoding="utf-8", **pipes | options)
+        return subprocess.Popen(command, cwd=self.root, env=environment, **pipes | options)
 
     def run(self, *arguments, env=None):
         with self.start(*arguments, env=env) as process:

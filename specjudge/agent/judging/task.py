@@ -14,9 +14,10 @@ from specjudge.browser.expectations import measure
 from specjudge.domain.errors import Refusal
 from specjudge.domain.plan import Clause, Step
 from specjudge.domain.verdict import Cause, Result, usual_cause
-from specjudge.domain.vocabulary import Expectation
+from specjudge.domain.vocabulary import Expectation, Locator
 from specjudge.execution.check_run import CheckRun
 from specjudge.verdicts.log import AgentAnswered
+from specjudge.verdicts.measured import misses
 
 
 async def ask_to_judge(run: CheckRun, agent: Agent, allowance: Allowance, notes: str) -> AgentAnswered:
@@ -43,15 +44,15 @@ async def ask_to_judge(run: CheckRun, agent: Agent, allowance: Allowance, notes:
     if result is Result.PASS or cause is Cause.NONE:
         cause = usual_cause(result)
     excuse = answer.spec_gap if result is Result.MANUAL_REVIEW else ""
-    proposal = await _confirmed_proposal(run, view, answer.element) if excuse == "locator" else ""
+    proposal = await _confirmed_proposal(run, view, answer.element) if excuse == "locator" else None
     if excuse == "locator" and not proposal:
         excuse = ""
     return AgentAnswered(result, cause, answer.summary, answer.confidence != "low", excuse, proposal)
 
 
-async def _confirmed_proposal(run: CheckRun, view: PageView, name: str) -> str:
+async def _confirmed_proposal(run: CheckRun, view: PageView, name: str) -> Locator | None:
     """The proposed locator, if what the spec expects does hold through it."""
-    missed = next((seen.clause for seen in run.log.observations if seen.held is False), "")
+    missed = next((seen.clause for seen in [*misses(run.log), *run.log.left_open]), "")
     item = run.plan.item(missed)
     with suppress(Refusal, Missed, Unsupported, KeyError):
         element = await view.element(name)
@@ -60,9 +61,9 @@ async def _confirmed_proposal(run: CheckRun, view: PageView, name: str) -> str:
         elif isinstance(item, Step) and (fixed := item.action.locator):
             expectation = Expectation(matcher="toBeVisible", locator=run.variables.fill(element))
         else:
-            return ""
+            return None
         # A locator that still finds its one element is not what is wrong.
         is_lost = fixed.is_open or await elements.count(run.session, run.variables.fill(fixed)) != 1
         if is_lost and not expectation.is_absence and (await measure(run.session, expectation)).held:
-            return str(element)
-    return ""
+            return element
+    return None

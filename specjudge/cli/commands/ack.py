@@ -19,17 +19,20 @@ if TYPE_CHECKING:
     from specjudge.store.acks import Ack, Acks
     from specjudge.store.runs import Runs
 
-DEFAULT_DAYS = 14
+DEFAULT_DAYS, DRIFT_DAYS = 14, 365
 
 
 @click.command(epilog='Example: specjudge ack --page billing --item "shows the total" --reason "Fixed in 4.2"')
 @options.together(options.config_option, options.run_option)
 @click.option("--page", metavar="NAME", help="The page. Without --item, all its unsettled checks.")
-@click.option("--item", metavar="TITLE|ID", help="One check.")
+@click.option("--item", metavar="TITLE|ID", help="One check. Or a drifted mock's route or field.")
 @click.option("--reason", help="Why nobody needs to hear of it. Required, and asked for in a terminal.")
 @click.option("--by", metavar="NAME", help="Default: your user name.")
 @click.option(
-    "--until", type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help=f"Default: {DEFAULT_DAYS} days from now."
+    "--until",
+    type=click.DateTime(["%Y-%m-%d"]),
+    metavar="YYYY-MM-DD",
+    help=f"Default: in {DEFAULT_DAYS} days; for drift, a year.",
 )
 @click.option("--list", "listing", is_flag=True, help="List the acks, and whether each still holds.")
 @click.option("--remove", is_flag=True, help="Remove the acks of --page or --item.")
@@ -77,10 +80,13 @@ def _add(acks: "Acks", runs: "Runs", flags: Flags) -> None:
     from specjudge.store.acks import Ack, today
     from specjudge.store.history import History
 
-    until: date = flags["until"].date() if flags["until"] else today() + timedelta(days=DEFAULT_DAYS)
+    run = runs.get(flags["run_id"], flags["page"])
+    fields = {one.signature: one for v in run.verdicts for one in v.drift if flags["item"] in (one.route, one.path)}
+    days = DRIFT_DAYS if fields else DEFAULT_DAYS
+    until: date = flags["until"].date() if flags["until"] else today() + timedelta(days=days)
     if until < today():
         raise UsageError(f"--until {until} has passed. Today is {today()} in UTC.")
-    verdicts = _unsettled(runs.get(flags["run_id"], flags["page"]).verdicts, flags["page"], flags["item"])
+    verdicts = [] if fields else _unsettled(run.verdicts, flags["page"], flags["item"])
     reason, by = (one_line(redactor.text(text)) for text in (flags["reason"], flags["by"] or _user_name()))
     shared = {"reason": reason, "by": by, "until": until}
     acks.add(
@@ -88,7 +94,10 @@ def _add(acks: "Acks", runs: "Runs", flags: Flags) -> None:
             Ack(page=v.check.page, title=one_line(v.check.title), check=v.check.id, signature=v.signature, **shared)
             for v in verdicts
         ]
+        + [Ack(title=one.path, check=one.route, signature=one.signature, **shared) for one in fields.values()]
     )
+    for one in fields.values():
+        click.echo(one_line(f"Acked until {until}: {one}"))
     for v in verdicts:
         click.echo(one_line(f"Acked until {until}: {v.check.page}: {v.check.title} ({label(v.result, v.cause)})"))
     history = History(runs)
@@ -134,7 +143,7 @@ def _remove(acks: "Acks", flags: Flags) -> None:
     if not (removed := acks.remove(lambda one: _is_chosen(one, flags))):
         raise UsageError("No ack matches. See `specjudge ack --list`.")
     for one in removed:
-        click.echo(one_line(f"Removed: {one.page}: {one.title or one.check}"))
+        click.echo(one_line(f"Removed: {one.page or one.check}: {one.title or one.check}"))
 
 
 def _list(entries: "list[Ack]", runs: "Runs", run_id: str | None, config: "Config") -> None:
@@ -152,7 +161,7 @@ def _list(entries: "list[Ack]", runs: "Runs", run_id: str | None, config: "Confi
             state = "lapsed" if latest.result.is_unsettled else "passing"
         else:
             state = "active"
-        click.echo(f"{state:<8} " + one_line(f"{one.page}: {one.title} ({one.check})"))
+        click.echo(f"{state:<8} " + one_line(f"{'drift' if one.is_of_drift else one.page}: {one.title} ({one.check})"))
         click.echo(" " * 9 + one_line(redactor.text(one.terms)))
     if not entries:
         click.echo("No acks.")

@@ -8,9 +8,11 @@ from specjudge.domain.check import Policy
 from specjudge.domain.text import counted, paragraphs
 from specjudge.domain.verdict import Cause, PageResult, Result, Run, Verdict, label, tally
 from specjudge.redaction import Redactor
+from specjudge.reports import drift
 from specjudge.reports.handoff.checks import CheckSections
 from specjudge.reports.handoff.quoting import on_build, titled
 from specjudge.reports.markdown import inline, size
+from specjudge.store.acks import Acks
 
 _RULES = """\
 Each check below is a Playwright test that specjudge judged against the running site. To work on one:
@@ -27,6 +29,7 @@ class Handoff:
     def __init__(self, run: Run, root: Path, redactor: Redactor) -> None:
         self._run, self._redactor = run, redactor
         self._sections = CheckSections(run.run_id, root, redactor)
+        self._acked = Acks(root).signatures
 
     def of_pages(self, pages: Sequence[PageResult], *, all_checks: bool = False) -> str:
         blocks = []
@@ -39,11 +42,18 @@ class Handoff:
         problems = [self._redactor.text(problem.message) for problem in self._run.problems]
         lead = _RULES if blocks else "No check is `fail` or `manual_review`, so there is nothing to hand off."
         incomplete = titled("The run was incomplete", "\n".join(problems))
-        return paragraphs("# specjudge handoff", self._about_run(), lead, incomplete, *blocks) + "\n"
+        return (
+            paragraphs("# specjudge handoff", self._about_run(), lead, incomplete, *blocks, self._drift(pages)) + "\n"
+        )
+
+    def _drift(self, pages: Sequence[PageResult]) -> str:
+        routes = drift.drifted_routes((one for page in pages for one in page.verdicts), self._acked)
+        lines = self._redactor.text("\n".join(drift.drift_lines(routes)))
+        return paragraphs(titled("Drifted mocks", lines), drift.MEANING) if routes else ""
 
     def fitted(self, page: PageResult, verdicts: Sequence[Verdict], most: int) -> str:
         """Some of one page's checks in at most `most` bytes. It is cut between blocks, so no fence is left open."""
-        head = paragraphs(self._about_run(), _RULES, *self._page_head(page, verdicts))
+        head = paragraphs(self._about_run(), _RULES, *self._page_head(page, verdicts), self._drift([page]))
         command = inline(shlex.join(["specjudge", "handoff", "--run", self._run.run_id, "--page", page.name]), 300)
         notice = f"**Cut to fit.** For all {counted(len(verdicts), 'check')} in full, run {command}."
         ordered = _worst_first(verdicts)

@@ -10,7 +10,7 @@ from specjudge.domain.plan import Gap, Plan, Step
 from specjudge.domain.snapshot import without_wrappers
 from specjudge.domain.text import first_lines, one_line, paragraphs
 from specjudge.domain.urls import origin
-from specjudge.domain.verdict import Cause, Observation, Result, Verdict, label
+from specjudge.domain.verdict import OPEN_STATES, Cause, Observation, Result, Verdict, label
 from specjudge.redaction import Redactor
 from specjudge.reports.causes import step_before
 from specjudge.reports.changes import NO_AGENT
@@ -31,6 +31,9 @@ _BASES = {
     "judged": "the agent's opinion, not a measurement",
     "waived": "the agent's opinion that this branch isn't taken",
     "example": "the expected value is only an example, from the spec's mocks",
+    "wording": "the expected text is in none of the spec's mocks, so it is the site's own wording",
+    "outdated": "a formula that the agent wrote, and that held on an earlier night",
+    "suspect": "the formula holds, but on text that a broken page shows",
 }
 _FILES = {
     "screenshot.png": "the page when the check ended",
@@ -185,7 +188,9 @@ def _diagnosis(verdict: Verdict) -> str:
 def _spec(verdict: Verdict) -> list[str]:
     blocks = [titled("The plan", _plan(verdict.plan))]
     if verdict.plan.examples:
-        blocks.append("The spec's mocks are never installed, so its literals are examples. The intent is judged.")
+        blocks.append("The spec's mocks are never installed, so its literals are examples.")
+        blocks.append(titled("What stands for them on live data", "\n".join(verdict.plan.formula_lines())))
+        blocks.append(titled("Recorded formulas that the agent replaced", "\n".join(map(str, verdict.replaced))))
     return blocks + [
         titled(f"Source, from {inline(f'{excerpt.file}:{excerpt.line}', 300)}", excerpt.text, "ts")
         for excerpt in verdict.plan.sources[:_MOST_EXCERPTS]
@@ -216,7 +221,7 @@ def _timeline(verdict: Verdict) -> str:
         for seen in verdict.observations:
             if min(seen.after_step, len(verdict.steps)) == count:
                 state = {True: "held", False: "DID NOT HOLD", None: "COULD NOT TELL"}[seen.held]
-                state = "differs from the example" if seen.basis == "example" and not seen.held else state
+                state = OPEN_STATES.get(seen.basis, state)
                 opinion = " (opinion)" if seen.is_opinion else ""
                 lines.append(hanging(f"   {state}{opinion}: ", seen.claim, 400))
                 lines.append(hanging("      found: ", seen.actual, 400))

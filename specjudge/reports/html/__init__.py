@@ -14,7 +14,7 @@ from markupsafe import Markup
 
 from specjudge.domain.text import counted, visible
 from specjudge.domain.verdict import Result, Run
-from specjudge.reports import summary
+from specjudge.reports import drift, summary
 from specjudge.reports.changes import who_acts
 from specjudge.reports.html import marks
 from specjudge.reports.html.evidence import Evidence
@@ -64,6 +64,7 @@ def _page(run: Run, background: summary.Background, evidence: Evidence, *, is_zi
         "changes": background.changes(run),
         "gate": outlook(run, background),
         "marks": marks,
+        "drift_meaning": drift.MEANING,
         "Counter": Counter,
         "result_names": _RESULT_NAMES,
     }

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from specjudge.domain.plan import Clause, Gap, PlanItem, Step
 from specjudge.domain.urls import path_of
-from specjudge.domain.verdict import NetworkCall, Observation, Verdict
+from specjudge.domain.verdict import OPEN_STATES, NetworkCall, Observation, Verdict
 from specjudge.reports.causes import broken_start
 
 State = Literal["held", "missed", "unsure", "done", "unreached"]
@@ -50,11 +50,12 @@ def plan_lines(verdict: Verdict) -> list[Line]:
 
 
 def _of_clause(seen: list[Observation]) -> tuple[State, str]:
-    if not (binding := [one for one in seen if one.basis != "example"]):
-        return ("unsure", "example differs") if seen else ("unreached", "not reached")
+    if not (binding := [one for one in seen if not one.is_open]):
+        return ("unsure", OPEN_STATES[seen[-1].basis]) if seen else ("unreached", "not reached")
     if all(one.basis == "untaken" and one.held for one in binding):
         return "unreached", "branch not taken"
-    basis = "judged" if any(one.is_opinion for one in binding) else "measured"
+    is_by_rule = any(one.matcher == "rule" for one in binding)
+    basis = "judged" if any(one.is_opinion for one in binding) else "live rule" if is_by_rule else "measured"
     outcomes = {one.held for one in binding}
     return "missed" if False in outcomes else "unsure" if None in outcomes else "held", basis
 
