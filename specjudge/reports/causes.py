@@ -11,6 +11,7 @@ from specjudge.domain.urls import origin, route_of
 from specjudge.domain.verdict import ABORTED, NetworkCall, Observation, Result, Verdict
 
 _PAST_THE_ORIGIN = re.compile(r"(https?://[^/\s]+)/(?:\S*[^\s.,;:)])?")
+_REFUSALS = (400, 401, 409, 422)
 _NEEDED_KINDS = ("document", "xhr", "fetch", "script", "stylesheet", "api")
 
 
@@ -97,12 +98,17 @@ def _clue(verdict: Verdict, harmless: set[_Symptom]) -> str:
 
 
 def _noticed(verdict: Verdict) -> list[_Symptom]:
-    calls = (call for call in verdict.failed_calls if call.own and call.kind in _NEEDED_KINDS)
     return [
-        *(_of_call(call) for call in calls if call.error not in (ABORTED, "net::ERR_ABORTED")),
+        *(_of_call(call) for call in verdict.failed_calls if _is_suspect(call)),
         *(_Symptom(f"The page logs {error}") for error in verdict.script_errors),
         *(_Symptom(f"The guard blocked {one.request}") for one in verdict.blocked if one.owner != "noise"),
     ]
+
+
+def _is_suspect(call: NetworkCall) -> bool:
+    """A form that is refused, as for a wrong password, is mostly what its test is about."""
+    is_intended = call.error in (ABORTED, "net::ERR_ABORTED") or (call.method != "GET" and call.status in _REFUSALS)
+    return call.own and call.kind in _NEEDED_KINDS and not is_intended
 
 
 def _of_call(call: NetworkCall) -> _Symptom:

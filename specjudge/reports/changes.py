@@ -30,9 +30,9 @@ class Topic(Enum):
     UNTESTED = "Not tested"
     FAILING = "Still failing"
     FIXED = "Fixed"
+    ACKED = "Acked"
     REVIEW = "Still to review"
     AGENT = "Waiting for an agent"
-    ACKED = "Acked"
 
 
 _MAY_SHARE_A_CAUSE = (Topic.NEW, Topic.DIFFERENT, Topic.FAILING, Topic.REVIEW)

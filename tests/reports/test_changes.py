@@ -40,7 +40,7 @@ def failing(title, page="billing", **fields):
 
 
 def call(path, status=500, **fields):
-    return NetworkCall(method="GET", url=SITE + path, kind="fetch", status=status, **fields)
+    return NetworkCall(url=SITE + path, kind="fetch", status=status, **{"method": "GET"} | fields)
 
 
 @pytest.mark.parametrize(
@@ -79,14 +79,18 @@ def test_the_widest_and_newest_come_first(tmp_path):
         ("Not tested", [("The site can't be reached.", "saves")]),
         ("Still failing", [("", "newer"), ("", "old")]),
         ("Fixed", [("", "mended")]),
-        ("Still to review", [("", "doubted")]),
         ("Acked", [("", "acked")]),
+        ("Still to review", [("", "doubted")]),
     ]
 
 
 def test_failures_are_grouped_only_by_what_passing_checks_do_not_show(tmp_path):
     noise = {"failed_calls": (call("/api/ads"),), "console_errors": ("Warning: a key is missing",)}
-    aborted = (call("/api/plan", None, error=ABORTED), call("/track", own=False))
+    aborted = (
+        call("/api/plan", None, error=ABORTED),
+        call("/track", own=False),
+        call("/api/session", 401, method="POST"),
+    )
     run = run_of(
         verdict("fine", **noise), failing("a", **noise), failing("b", **noise),
         failing("c", failed_calls=aborted), failing("d", failed_calls=aborted),

@@ -122,6 +122,7 @@ def test_an_older_reports_commands_act_on_its_own_failure(tmp_path, visit):
             *shlex.split(page.locator(".commands li", has_text=purpose).locator("code").inner_text())[1:]
         )
 
+    expect(page.get_by_text("specjudge nightly")).to_have_text(f"specjudge nightly e2e/billing.spec.ts:10 --base-url {SITE} --scenario ACTIVE")  # fmt: skip
     assert "$116.00" in paste("Hand it off").stdout
     assert paste("Ack it").code == 2 and Acks(tmp_path).entries == []
     page.get_by_label("Reason for the ack").fill("Sam's on it")
