@@ -4,6 +4,7 @@ import base64
 import os
 import re
 import tomllib
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 from urllib.parse import unquote, urlsplit
@@ -21,6 +22,7 @@ from specjudge.redaction import Redactor, is_credential
 
 FILE_NAME = "specjudge.toml"
 MAX_BYTES = 1_000_000
+SIGN_IN_PREFIX = "STAGING_QA_"
 _CREDENTIALS = ("headers", "http_credentials", "env")
 
 
@@ -33,6 +35,12 @@ def _web_url(url: str) -> str:
     if parts.query:
         raise ValueError("must have no query, which links would drop; send a token in [headers]")
     return url
+
+
+def _frame_origin(url: str) -> str:
+    if not re.fullmatch(r"https?://(\*\.)?[^*?]+", origin(url)) or urlsplit(url).path.strip("/"):
+        raise ValueError('must be an origin with no path, such as "https://js.stripe.com" or "https://*.stripe.com"')
+    return origin(url)
 
 
 def _request_rule(rule: str) -> str:
@@ -55,7 +63,11 @@ class GuardConfig(Record):
     reads: tuple[RequestRule, ...] = ()
     ignore: tuple[RequestRule, ...] = ()
     setup: tuple[RequestRule, ...] = ()
+    frames: tuple[Annotated[WebUrl, AfterValidator(_frame_origin)], ...] = ()
     websockets: bool = False
+
+    def may_embed(self, web_origin: str) -> bool:
+        return any(fnmatchcase(web_origin, pattern.replace("[", "[[]")) for pattern in self.frames)
 
 
 class Price(Record):
@@ -232,11 +244,28 @@ def load(
         settings = settings.model_copy(update={"pages": pages})
     command = tuple(_anchored(word, root, is_program=not index) for index, word in enumerate(settings.agent.command))
     chosen = settings.agent.model_copy(update={"backend": agent or settings.agent.backend, "command": command})
-    settings = settings.model_copy(update={"agent": chosen})
+    settings = settings.model_copy(update={"agent": chosen, "scenarios": _with_own_sign_ins(settings.scenarios)})
     secret_names = frozenset(name for name, value in settings.env.items() if written and value != written[name])
     return Config(
         **dict(settings), root=root, file=file, from_environment=read, unset=tuple(unset), secret_names=secret_names
     )
+
+
+def sign_in_prefix(scenario: str) -> str:
+    """That of a scenario's own variables, as in STAGING_QA_TRIAL_EMAIL."""
+    return f"{SIGN_IN_PREFIX}{scenario.upper().replace('-', '_')}_"
+
+
+def _with_own_sign_ins(scenarios: dict[str, ScenarioConfig]) -> dict[str, ScenarioConfig]:
+    """A scenario that has its own variables has its own account, and an account goes by the name of its file."""
+    scenarios, known = dict(scenarios), {sign_in_prefix(name): name for name in scenarios}
+    for variable, email in os.environ.items():
+        found = re.fullmatch(rf"({SIGN_IN_PREFIX}(\w+)_)EMAIL", variable)
+        if found and (email or os.environ.get(f"{found[1]}PASSWORD")):
+            own = scenarios.get(name := known.get(found[1], found[2]), ScenarioConfig())
+            file = own.storage_state or f"playwright/.auth/specjudge-{name}.json"
+            scenarios[name] = own.model_copy(update={"storage_state": file})
+    return scenarios
 
 
 def _anchored(word: str, root: Path, *, is_program: bool) -> str:

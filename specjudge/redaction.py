@@ -25,7 +25,7 @@ _SECRET_NAME = re.compile(rf"(?:{_SECRET_WORD})(?:[-_]?(?:value|hash|confirmatio
 _SESSION_NAME = re.compile(rf"{_SECRET_WORD}|sess|auth(?!or)|login|remember|(?:^|[-_.])(?:sid|key)(?:$|[-_.])", re.I)
 _SECRET_PARAMETER = re.compile(r"(?:code|key|sig|auth|sid|session|otp|ticket|SAMLResponse)$", re.I)
 _OUR_VARIABLES = re.compile(
-    r"(?:ANTHROPIC|CLAUDE|GITHUB|GH|SLACK|AWS|STAGING_QA)_\w*(?:KEY|TOKEN|PASSWORD|WEBHOOK_URL)$"
+    r"(?:ANTHROPIC|CLAUDE|GITHUB|GH|SLACK|AWS|STAGING_QA)_\w*(?:KEY|TOKEN|PASSWORD|TOTP_SECRET|WEBHOOK_URL)$"
 )
 
 _PARAMETER = re.compile(r"[?&#;](?P<name>[\w.-]{1,60})=(?P<value>[^&#\s\"'<>\\)]*[^&#\s\"'<>\\),.;])")
@@ -112,6 +112,8 @@ class Redactor:
         for name, value in environment.items():
             if _OUR_VARIABLES.match(name):
                 self.learn(value.strip())
+            elif name.upper().endswith("_PROXY") and (found := re.search(r"(?://|^)[^:/]*:([^/].*)@", value)):
+                self.learn(unquote(found[1]))
 
     def learn_header(self, name: str, value: str) -> None:
         match name.lower():
@@ -136,13 +138,17 @@ class Redactor:
         for cookie in state.get("cookies", ()):
             self.learn_stored(cookie["name"], cookie["value"], http_only=cookie.get("httpOnly", False))
         for origin in state.get("origins", ()):
-            for entry in origin.get("localStorage", ()):
+            for entry in (*origin.get("localStorage", ()), *origin.get("sessionStorage", ())):
                 self.learn_stored(entry["name"], entry["value"])
             stores = (store for database in origin.get("indexedDB", ()) for store in database.get("stores", ()))
             for record in (record for store in stores for record in store.get("records", ())):
-                if isinstance(value := record.get("value"), str):
-                    self.learn_stored(str(record.get("key", "")), value)
-                self._learn_fields(record)
+                self.learn_record(record)
+
+    def learn_record(self, record: Mapping[str, Any]) -> None:
+        """One of IndexedDB, as a storage state has it."""
+        if isinstance(value := record.get("value"), str):
+            self.learn_stored(str(record.get("key", "")), value)
+        self._learn_fields(record)
 
     def learn_url(self, url: str) -> None:
         with suppress(ValueError):
@@ -169,7 +175,7 @@ class Redactor:
             self.learn_body(value)
 
     def _learn_fields(self, value: Any, name: str = "") -> None:
-        if isinstance(value, dict):
+        if isinstance(value := decoded_object(value), dict):
             # In `{"key": "token", "value": "…"}`, a field beside the value names it.
             beside = next((text for key in _NAMING_FIELDS if isinstance(text := value.get(key), str)), name)
             for key, item in value.items():
@@ -227,6 +233,13 @@ def with_texts_changed(value: T, change: Callable[[str], str]) -> T:
     elif isinstance(value, list | tuple):
         copy = type(value)(with_texts_changed(item, change) for item in value)
     return copy  # type: ignore[no-any-return]
+
+
+def decoded_object(value: Any) -> Any:
+    """A storage state has a record that JSON can't hold, such as one with a date, as `["o", name, value, …]`."""
+    if isinstance(value, list) and value[:1] == ["o"] and len(value) % 2:
+        return dict(zip(map(str, value[1::2]), value[2::2], strict=True))
+    return value
 
 
 def _shaped(text: str) -> list[str]:

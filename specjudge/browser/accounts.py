@@ -14,13 +14,13 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from specjudge.browser.chromium import Chromium, quietly
 from specjudge.browser.request_policy import RequestPolicy
 from specjudge.browser.session import Session, SessionSettings, open_session
+from specjudge.browser.stored_sessions import State, entries_of, stores_of, tokens_in, with_tokens_of
 from specjudge.config import read_text
 from specjudge.domain.errors import UnusableError, UsageError
 from specjudge.domain.urls import origin
 from specjudge.redaction import Redactor, is_credential
 from specjudge.store.files import write
 
-State = dict[str, Any]
 MAX_STATE_BYTES = 20_000_000
 
 
@@ -45,6 +45,7 @@ class _Cookie(_Entry):
 class _Origin(_Shape):
     origin: str
     localStorage: list[_Entry] = []
+    sessionStorage: list[_Entry] = []
 
 
 class _State(_Shape):
@@ -131,11 +132,23 @@ class Account:
         now = {(one["name"], one["domain"], one["path"]): one for one in await session.context.cookies()}
         for mine, shared in zip(seen["cookies"], self.state["cookies"], strict=True):
             self._adopt(mine, shared, now.get((mine["name"], mine["domain"], mine["path"])))
-        for place, saved in zip(seen["origins"], self.state["origins"], strict=True):
-            if origin(place["origin"]) == origin(session.page.url) and place["localStorage"]:
-                stored = dict(await session.page.evaluate("Object.entries(localStorage)"))
-                for mine, shared in zip(place["localStorage"], saved["localStorage"], strict=True):
-                    self._adopt(mine, shared, {"value": stored[mine["name"]]} if mine["name"] in stored else None)
+        for storage in ("localStorage", "sessionStorage"):
+            origins = frozenset(origin(place["origin"]) for place in seen["origins"] if place.get(storage))
+            found = await entries_of([session.page], storage, origins)
+            for place, saved in zip(seen["origins"], self.state["origins"], strict=True):
+                stored = {entry["name"]: entry for entry in found.get(origin(place["origin"]), ())}
+                for mine, shared in zip(place.get(storage, ()), saved.get(storage, ()), strict=True):
+                    self._adopt(mine, shared, stored.get(mine["name"]))
+        await self._follow_databases(session, seen, self.state)
+
+    async def _follow_databases(self, session: Session, seen: State, state: State) -> None:
+        held = {name: store for name, store in stores_of(seen).items() if tokens_in(*store.get("records", ()))}
+        stores = stores_of(await session.context.storage_state(indexed_db=True)) if held else {}
+        for name, mine in held.items():
+            now = stores.get(name, {})
+            if tokens_in(*now.get("records", ())) - tokens_in(*mine["records"]):
+                mine["records"] = stores_of(state)[name]["records"] = with_tokens_of(mine, now)
+                self.renewals, self._is_stable = self.renewals + 1, False
 
     def _adopt(self, mine: dict[str, Any], shared: dict[str, Any], now: Any) -> None:
         if now and now["value"] != mine["value"] and _carries_session(mine["name"], now):

@@ -72,9 +72,8 @@ class ApiCalls:
     ) -> dict[str, Any]:
         session, settings = self._session, self._session.settings
         state: Any = {"cookies": await self._cookies_of(sender), "origins": []}
-        client = await (await session.playwright()).request.new_context(
-            storage_state=state, ignore_https_errors=settings.ignore_https_errors
-        )
+        playwright = await session.playwright()
+        client = await playwright.request.new_context(storage_state=state, **settings.for_request(request.url))
         call = NetworkCall(
             method=request.method, url=request.url, kind="api", writes=session.request_policy.is_write(request)
         )

@@ -6,8 +6,9 @@ import os
 import shutil
 import socket
 import tempfile
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Self
@@ -15,10 +16,13 @@ from urllib.parse import urlsplit
 
 from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
 
+from specjudge.browser.certificates import NODE_VARIABLE, as_pem, own_authorities
 from specjudge.browser.errors import first_line
 from specjudge.browser.guard import Guard
 from specjudge.browser.install import INSTALL_HINT, find_browser
+from specjudge.browser.proxy import Proxy
 from specjudge.browser.request_policy import RequestPolicy
+from specjudge.browser.socket_tunnel import SocketTunnel
 from specjudge.domain.errors import UnusableError
 from specjudge.redaction import Redactor
 
@@ -30,27 +34,50 @@ PLAYWRIGHT_DISABLES = (
     "TcpPortRandomizationWin", "OptimizationHints", "NetworkTimeServiceQuerying", "AimEnabled", "PreconnectToSearch",
     "msForceBrowserSignIn", "msEdgeUpdateLaunchServicesPreferredVersion",
 )  # fmt: skip
-_UNGUARDED = ("Reporting", "NetworkErrorLogging")  # their POSTs pass by the guard
+_UNGUARDED = ("Reporting", "NetworkErrorLogging", "AutofillServerCommunication")  # their requests pass by the guard
 # Renderer processes that each new context would start and never use.
 _COSTLY = ("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "SpareRendererForSitePerProcess")
 ARGUMENTS = ["--disable-features=" + ",".join(PLAYWRIGHT_DISABLES + _UNGUARDED + _COSTLY)]
+# Behind a proxy, Chromium's own calls would take the checks' way out. It refuses port 0 without connecting.
+_NO_OWN_CALLS = [
+    f"--{flag}=https://nowhere.invalid:0/"
+    for flag in (
+        "gaia-url",
+        "component-updater=url-source",
+        "gcm-checkin-url",
+        "gcm-registration-url",
+        "gcm-mcs-endpoint",
+    )
+]
 # Prefetches and prerenders pass by the guard too. Only a profile's preference turns them all off.
 _PREFERENCES = {"net": {"network_prediction_options": 2}}
 _CLOSE_SECONDS = 10
+_SET_USER_AGENT = "name => Object.defineProperty(Navigator.prototype, 'userAgent', { get: () => name })"
 
 
 def script(name: str) -> str:
     return (files("specjudge.browser") / "scripts" / f"{name}.js").read_text(encoding="utf-8")
 
 
+@dataclass(frozen=True)
+class _Running:
+    browser: Browser
+    guard: Guard
+    user_agent: str
+    has_preferences: bool  # a remote browser and the headless shell have none
+
+
 class Chromium:
     def __init__(self, redactor: Redactor, test_id_attribute: str = "data-testid", remote: str | None = None) -> None:
         self.redactor = redactor
+        self._authorities = own_authorities()
         self.scratch = Path(tempfile.mkdtemp(prefix="specjudge-"))  # owner-only: raw traces pass through it
         self._test_id_attribute = test_id_attribute
         self._remote = remote
         self._playwright: Playwright | None = None
-        self._running: tuple[Browser, Guard, str] | None = None
+        # One for each proxy, and for each set of origins that sockets may reach through it.
+        self._running: dict[tuple[Proxy | None, frozenset[str]], _Running] = {}
+        self._tunnels: list[SocketTunnel] = []
         self._failure = ""
         self._starting = asyncio.Lock()
         self._dead_end = socket.socket()  # bound and never listening: connections to it are refused
@@ -64,8 +91,10 @@ class Chromium:
         await self.close()
 
     async def close(self) -> None:
-        if self._running:
-            await quietly(self._running[0].close())
+        for running in self._running.values():
+            await quietly(running.browser.close())
+        for tunnel in self._tunnels:
+            tunnel.close()
         if self._playwright:
             await quietly(self._playwright.stop())
         self._dead_end.close()
@@ -73,7 +102,9 @@ class Chromium:
 
     async def playwright(self) -> Playwright:
         if not self._playwright:
-            self._playwright = await async_playwright().start()
+            (bundle := self.scratch / "authorities.pem").write_text(as_pem(self._authorities))
+            with _variables({NODE_VARIABLE: str(bundle)} if self._authorities else {}):  # for the test's API calls
+                self._playwright = await async_playwright().start()
             self._playwright.selectors.set_test_id_attribute(self._test_id_attribute)
         return self._playwright
 
@@ -84,59 +115,71 @@ class Chromium:
             self._playwright.selectors.set_test_id_attribute(name)
 
     async def version(self) -> str:
-        return (await self._ready())[0].version
+        return (await self._ready()).browser.version
 
     @asynccontextmanager
-    async def context(self, request_policy: RequestPolicy, **options: Any) -> AsyncIterator[BrowserContext]:
-        browser, guard, user_agent = await self._ready()
+    async def context(
+        self, request_policy: RequestPolicy, proxy: Proxy | None, **options: Any
+    ) -> AsyncIterator[BrowserContext]:
         # The guard can't see WebSockets. A proxy that refuses all it is given stops them, from workers too.
-        direct = [
-            "http://*",
-            "https://*",
-            *(map(_socket_origin, sorted(request_policy.origins)) if request_policy.permissions.sockets else ()),
-        ]
-        proxy: Any = {"server": self._dead_end_url, "bypass": ",".join(direct)}
-        context = None
+        # A context can have only one proxy, so behind another one it is the browser's flags that name both.
+        sockets = request_policy.origins if request_policy.permissions.sockets else frozenset()
+        running = await (self._ready(proxy, sockets) if proxy else self._ready())
+        if not proxy:
+            direct = ["http://*", "https://*", *map(_socket_origin, sorted(sockets))]
+            options["proxy"] = {"server": self._dead_end_url, "bypass": ",".join(direct)}
+        user_agent, context = options.pop("user_agent", running.user_agent), None
         try:
-            context = await browser.new_context(
-                user_agent=options.pop("user_agent", user_agent) + guard.register(request_policy),
-                proxy=proxy,
+            context = await running.browser.new_context(
+                user_agent=user_agent + running.guard.register(request_policy),
                 service_workers="block",
                 accept_downloads=False,
                 **options,
             )
-            if self._remote:
+            await context.add_init_script(f"({_SET_USER_AGENT})({json.dumps(user_agent)})")  # without the guard's mark
+            if not running.has_preferences:
                 await context.add_init_script(script("no_speculation"))
             yield context
         finally:
-            guard.release(request_policy)
+            running.guard.release(request_policy)
             if context:
                 await quietly(context.close())
 
-    async def _ready(self) -> tuple[Browser, Guard, str]:
+    async def _ready(self, proxy: Proxy | None = None, sockets: frozenset[str] = frozenset()) -> _Running:
         async with self._starting:
             if self._failure:
                 raise UnusableError(self._failure)
-            if not self._running or not self._running[0].is_connected():
+            if not (running := self._running.get((proxy, sockets))) or not running.browser.is_connected():
                 try:
-                    self._running = await self._start()
+                    running = self._running[proxy, sockets] = await self._start(proxy, sockets)
                 except UnusableError as error:
                     self._failure = str(error)
                     raise
-            return self._running
+            return running
 
-    async def _start(self) -> tuple[Browser, Guard, str]:
-        browser = await (self._connect(self._remote) if self._remote else self._launch())
+    async def _start(self, proxy: Proxy | None, sockets: frozenset[str]) -> _Running:
+        arguments = ARGUMENTS
+        if proxy:
+            arguments = [*ARGUMENTS, *_NO_OWN_CALLS, *proxy.arguments(await self._way_of_sockets(proxy, sockets))]
+        browser = await (self._connect(self._remote, arguments) if self._remote else self._launch(arguments, proxy))
         session = await browser.new_browser_cdp_session()
         if self._remote and ARGUMENTS[0] not in (await session.send("SystemInfo.getInfo"))["commandLine"]:
             await quietly(browser.close())
             raise UnusableError("The remote browser ignored the guard's flags. Start `playwright run-server --unsafe`.")
-        guard = Guard(session, self.redactor)
-        await guard.start(strip_speculation_rules=bool(self._remote))
-        return browser, guard, (await session.send("Browser.getVersion"))["userAgent"]
+        guard = Guard(session, self.redactor, proxy)
+        about = await session.send("Browser.getVersion")
+        has_preferences = not (self._remote or about["product"].startswith("HeadlessChrome"))
+        await guard.start(strip_speculation_rules=not has_preferences)
+        return _Running(browser, guard, about["userAgent"], has_preferences)
 
-    async def _connect(self, url: str) -> Browser:
-        options: Any = {"args": ARGUMENTS}
+    async def _way_of_sockets(self, proxy: Proxy, origins: frozenset[str]) -> str:
+        if not origins:
+            return self._dead_end_url
+        self._tunnels.append(tunnel := SocketTunnel(proxy, origins))
+        return await tunnel.start()
+
+    async def _connect(self, url: str, arguments: list[str]) -> Browser:
+        options: Any = {"args": arguments}
         if named := os.environ.get("SPECJUDGE_BROWSER"):
             options["executable_path"] = named
         try:
@@ -144,26 +187,43 @@ class Chromium:
         except Error as error:
             raise UnusableError(f"The browser at {url} can't be used: {first_line(error)}") from None
 
-    async def _launch(self) -> Browser:
-        chromium = (await self.playwright()).chromium
-        program = find_browser(chromium)
+    def _new_profile(self) -> Path:
         profile = Path(tempfile.mkdtemp(dir=self.scratch))
         (profile / "Default").mkdir()
-        (profile / "Default" / "Preferences").write_text(json.dumps(_PREFERENCES))
+        preferences = _PREFERENCES | {"certificates": {"ca_certificates": self._authorities}}
+        (profile / "Default" / "Preferences").write_text(json.dumps(preferences))
+        return profile
+
+    async def _launch(self, arguments: list[str], proxy: Proxy | None) -> Browser:
+        chromium = (await self.playwright()).chromium
+        program = find_browser(chromium)
         try:
             # Checks never use this first context. Theirs are off the record, and inherit its preferences.
             first = await chromium.launch_persistent_context(
-                profile,
+                self._new_profile(),
                 executable_path=program,
-                args=ARGUMENTS,
+                args=arguments,
                 handle_sigint=False,
                 handle_sigterm=False,
-                proxy={"server": self._dead_end_url},  # Chromium itself calls nobody
+                proxy=None if proxy else {"server": self._dead_end_url},  # Chromium itself calls nobody
             )
         except Error as error:
             raise UnusableError(f"The browser {program} did not start: {first_line(error)}\n{INSTALL_HINT}") from None
         assert first.browser
         return first.browser
+
+
+@contextmanager
+def _variables(values: dict[str, str]) -> Iterator[None]:
+    """Playwright starts its driver with this process's environment, and takes no other."""
+    before = {name: os.environ[name] for name in values if name in os.environ}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values:
+            del os.environ[name]
+        os.environ.update(before)
 
 
 def _socket_origin(web_origin: str) -> str:

@@ -8,11 +8,13 @@ import asyncio
 import base64
 import re
 import secrets
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from playwright.async_api import CDPSession, Error
 
+from specjudge.browser.proxy import Proxy
 from specjudge.browser.request_policy import RequestPolicy
 from specjudge.browser.requests import Request
 from specjudge.redaction import Redactor
@@ -21,8 +23,10 @@ _MARK = re.compile(r" specjudge/(\w+)$")
 
 
 class Guard:
-    def __init__(self, session: CDPSession, redactor: Redactor) -> None:
+    def __init__(self, session: CDPSession, redactor: Redactor, proxy: Proxy | None) -> None:
         self._session = session
+        self._proxy = proxy
+        self._given_credentials: set[str] = set()  # requests
         self._redactor = redactor
         self._policies: dict[str, RequestPolicy] = {}
         self._tasks: set[asyncio.Task[None]] = set()
@@ -32,10 +36,11 @@ class Guard:
         if strip_speculation_rules:
             patterns.append({"urlPattern": "*", "resourceType": "Document", "requestStage": "Response"})
         self._session.on("Fetch.requestPaused", self._on_paused)
-        await self._session.send("Fetch.enable", {"patterns": patterns})
+        self._session.on("Fetch.authRequired", self._on_challenge)
+        await self._session.send("Fetch.enable", {"patterns": patterns, "handleAuthRequests": True})
 
     def register(self, request_policy: RequestPolicy) -> str:
-        """The suffix that the context's User-Agent must carry, to tell whose requests are whose."""
+        """The suffix that the context's User-Agent must carry, to tell whose requests are whose. It is not sent."""
         token = secrets.token_hex(6)
         self._policies[token] = request_policy
         return f" specjudge/{token}"
@@ -47,6 +52,19 @@ class Guard:
         task = asyncio.ensure_future(self._answer(event))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
+
+    async def _on_challenge(self, event: dict[str, Any]) -> None:
+        """Only the proxy is answered. Chromium would wait for a person, and the page would never finish loading."""
+        request_id, answer = event["requestId"], {"response": "CancelAuth"}
+        is_proxy = event["authChallenge"].get("source") == "Proxy"
+        server = self._proxy.server_for(event["request"]["url"]) if self._proxy and is_proxy else None
+        if server and server.username and request_id not in self._given_credentials:
+            self._given_credentials.add(request_id)
+            answer = {"response": "ProvideCredentials", "username": server.username, "password": server.password}
+        with suppress(Error):
+            await self._session.send(
+                "Fetch.continueWithAuth", {"requestId": request_id, "authChallengeResponse": answer}
+            )
 
     async def _answer(self, event: dict[str, Any]) -> None:
         try:
@@ -72,11 +90,9 @@ class Guard:
             return _ABORT if request.kind == "Document" and not in_frame else _DENY
         if request_policy.fail_api and is_own and request.kind in ("XHR", "Fetch") and request.method != "OPTIONS":
             return _server_error(request)
-        if not (is_own and request_policy.headers):
-            return _CONTINUE
-        # Headers set here last for one hop, so a redirect elsewhere does not carry them.
-        added = {name: value for name, value in request_policy.headers.items() if name.lower() not in request.headers}
-        return "Fetch.continueRequest", {"headers": header_list(event["request"]["headers"] | added)}
+        # Headers set here last for one hop, so a redirect elsewhere does not carry them, and has the mark again.
+        headers = with_own_headers(event["request"]["headers"], request_policy.headers if is_own else {})
+        return "Fetch.continueRequest", {"headers": headers}
 
     def _learn(self, request: Request) -> None:
         for name, value in request.headers.items():
@@ -111,7 +127,17 @@ def _request(event: dict[str, Any]) -> Request:
     )
 
 
-def header_list(headers: dict[str, str]) -> list[dict[str, str]]:
+def with_own_headers(sent: Mapping[str, str], own: Mapping[str, str]) -> list[dict[str, str]]:
+    """Ours replace none that the page has set. The User-Agent is the browser's, so that one is replaced."""
+    ours, theirs = ({name.lower(): (name, value) for name, value in one.items()} for one in (own, sent))
+    name, user_agent = theirs.pop("user-agent", ("User-Agent", ""))
+    merged = {"user-agent": (name, _MARK.sub("", user_agent))} | ours | theirs
+    if "cookie" in theirs:  # Chromium adds it, by rules that it alone knows in full
+        del merged["cookie"]
+    return _header_list(dict(merged.values()))
+
+
+def _header_list(headers: dict[str, str]) -> list[dict[str, str]]:
     return [{"name": name, "value": value} for name, value in headers.items()]
 
 
@@ -130,4 +156,4 @@ def _server_error(request: Request) -> tuple[str, dict[str, Any]]:
         "access-control-allow-credentials": "true",
     }
     body = base64.b64encode(b'{"error": "Internal Server Error"}').decode()
-    return "Fetch.fulfillRequest", {"responseCode": 500, "responseHeaders": header_list(headers), "body": body}
+    return "Fetch.fulfillRequest", {"responseCode": 500, "responseHeaders": _header_list(headers), "body": body}

@@ -1,114 +1,61 @@
-"""Getting a session: by hand, from a form, or out of a browser that is already signed in."""
+"""Getting a session: by hand, or out of a browser that is already signed in."""
 
 import asyncio
-import re
 from collections.abc import Awaitable
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from typing import Any
 from urllib.parse import urlsplit
 
-from playwright.async_api import Error
-from playwright.async_api import Locator as Live
+from playwright.async_api import BrowserContext, Error
 
-from specjudge.browser.accounts import State
-from specjudge.browser.actions import perform
 from specjudge.browser.chromium import Chromium, quietly
-from specjudge.browser.errors import Missed, Unreachable, first_line
-from specjudge.browser.guard import header_list
+from specjudge.browser.errors import first_line
+from specjudge.browser.guard import with_own_headers
 from specjudge.browser.install import find_browser
 from specjudge.browser.request_policy import RequestPolicy
-from specjudge.browser.session import CALM_SECONDS, Session, SessionSettings, open_session
+from specjudge.browser.session import SessionSettings
+from specjudge.browser.stored_sessions import Entries, State, entries_of, with_session_storage
 from specjudge.domain.errors import UnusableError
 from specjudge.domain.urls import origin
-from specjudge.domain.vocabulary import Action
 
-_USER_FIELD = "input[type=email], input[autocomplete~=username], input[type=text], input:not([type])"
+_POLL_SECONDS = 0.25
 
 
 def only_for(origins: frozenset[str], state: Any) -> State:
-    """Without the sessions of other sites, such as the identity provider's."""
+    """Without the sessions of other sites, such as the identity provider's. An origin's host may start with `*.`."""
     hosts = {urlsplit(allowed).hostname or "" for allowed in origins}
 
-    def is_sent_to_site(domain: str) -> bool:
-        return any(host == domain.lstrip(".") or (domain.startswith(".") and host.endswith(domain)) for host in hosts)
+    def is_sent_to(host: str, domain: str) -> bool:
+        return fnmatchcase(domain.lstrip("."), host) or (domain.startswith(".") and host.endswith(domain))
 
     return {
-        "cookies": [cookie for cookie in state["cookies"] if is_sent_to_site(cookie["domain"])],
+        "cookies": [cookie for cookie in state["cookies"] if any(is_sent_to(host, cookie["domain"]) for host in hosts)],
         "origins": [stored for stored in state["origins"] if origin(stored["origin"]) in origins],
     }
 
 
 def _values(state: Any) -> set[tuple[str, str]]:
-    entries = state["cookies"] + [entry for stored in state["origins"] for entry in stored["localStorage"]]
+    storages = (stored.get(name, ()) for stored in state["origins"] for name in ("localStorage", "sessionStorage"))
+    entries = state["cookies"] + [entry for storage in storages for entry in storage]
     databases = {("", str(stored["indexedDB"])) for stored in state["origins"] if stored.get("indexedDB")}
     return {(entry["name"], entry["value"]) for entry in entries} | databases
 
 
-def _if_changed(state: State, before: Any) -> State:
+def if_changed(state: State, before: Any) -> State:
     if _values(state) <= _values(before):
         raise UnusableError("The sign-in changed no cookie and no storage, so nothing was saved.")
     return state
 
 
-async def sign_in_by_form(
-    chromium: Chromium,
-    request_policy: RequestPolicy,
-    settings: SessionSettings,
-    login_path: str,
-    user: str,
-    password: str,
+async def current_state(
+    context: BrowserContext, request_policy: RequestPolicy, session_storage: dict[str, Entries] | None = None
 ) -> State:
-    """Nothing is traced or pictured, and the password is typed on allowed origins only."""
-    seconds = settings.navigation_seconds * 3
-    trouble = f"No sign-in form was found at {login_path}. Set login_path, or use `specjudge login`."
-    async with open_session(chromium, request_policy, settings) as session:
-        try:
-            await perform(session, Action(kind="goto", values=(login_path,)))
-            before = await session.context.storage_state(indexed_db=True)
-            secret = await session.attempt(_fill_in(session, user, password), seconds)
-            trouble = "The site did not accept STAGING_QA_EMAIL and STAGING_QA_PASSWORD: it still asks for a password."
-            await session.attempt(_submit(session, secret), seconds)
-        except Unreachable as error:
-            raise UnusableError(str(error)) from None
-        except Missed:
-            raise UnusableError(_what_was_blocked(request_policy) or trouble) from None
-        state = only_for(request_policy.origins, await session.context.storage_state(indexed_db=True))
-    return _if_changed(state, before)
-
-
-async def _fill_in(session: Session, user: str, password: str) -> Live:
-    """Gives the password's field."""
-    page, timeout = session.page, session.settings.action_seconds * 1000
-    if session.request_policy.step_blocked.is_set():
-        raise Missed("the login page is elsewhere")
-    secret = page.locator("input[type=password]").filter(visible=True).first
-    fields = page.locator(_USER_FIELD).filter(visible=True)
-    await fields.first.wait_for(timeout=timeout)
-    form = page.locator("form", has=page.locator("input[type=password]")).locator(_USER_FIELD).filter(visible=True)
-    name = (form if await form.count() else fields).first
-    await name.fill(user, timeout=timeout)
-    if not await secret.count():  # a form in two steps
-        await name.press("Enter")
-    await secret.fill(password, timeout=timeout)
-    return secret
-
-
-async def _submit(session: Session, secret: Live) -> None:
-    page, timeout = session.page, session.settings.action_seconds * 1000
-    in_form = await secret.evaluate("field => Boolean(field.form)")
-    button = page.get_by_role("button", name=re.compile(r"^\s*(?:(?:sign|log) ?in|continue|submit)\s*$", re.I))
-    await (secret.press("Enter") if in_form or not await button.count() else button.first.click(timeout=timeout))
-    await secret.wait_for(state="hidden", timeout=timeout)
-    session.traffic.note_step()
-    await session.traffic.quiet(session.settings.expect_seconds, CALM_SECONDS)
-    if await secret.count():
-        raise Missed("the form came back")
-
-
-def _what_was_blocked(request_policy: RequestPolicy) -> str:
-    if blocked := next((b for b in request_policy.blocked if b.hint and b.kind in ("navigation", "write")), None):
-        return f"Signing in needs {blocked.request}, which was blocked. Use `specjudge login`, or set {blocked.hint}."
-    return ""
+    """A frame that may be embedded keeps its own session, which a silent sign-in needs."""
+    origins, rules = request_policy.origins, request_policy.rules
+    stored = session_storage or await entries_of(context.pages, "sessionStorage", origins)
+    state = with_session_storage(await context.storage_state(indexed_db=True), stored)
+    return only_for(origins | set(rules.frames), state)
 
 
 async def sign_in_by_hand(
@@ -130,29 +77,38 @@ async def sign_in_by_hand(
             "Without a screen, set STAGING_QA_EMAIL and STAGING_QA_PASSWORD instead."
         ) from None
     try:
-        context = await browser.new_context(no_viewport=True, ignore_https_errors=settings.ignore_https_errors)
+        server = settings.proxy.server_for(url) if settings.proxy else None
+        proxy = (
+            server.for_playwright() | {"bypass": ",".join(settings.proxy.bypass)} if settings.proxy and server else None
+        )
+        context = await browser.new_context(
+            no_viewport=True, ignore_https_errors=settings.ignore_https_errors, proxy=proxy
+        )
         page = await context.new_page()
         if request_policy.headers:
             await _send_headers(await context.new_cdp_session(page), request_policy)
         await page.goto(url)
         await asyncio.sleep(1)  # cookies that the login page sets by itself are no sign-in
-        before = await context.storage_state(indexed_db=True)
+        before = await current_state(context, request_policy)
         closed = asyncio.ensure_future(page.wait_for_event("close", timeout=0))
         waits = [closed, asyncio.ensure_future(confirmed)]
-        await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+        stored: dict[str, Entries] = {}
+        while not any(wait.done() for wait in waits):  # session storage is gone once its tab is closed
+            await asyncio.wait(waits, timeout=_POLL_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+            stored |= await entries_of(context.pages, "sessionStorage", request_policy.origins)
         for wait in waits:
             wait.cancel()
-        state = only_for(request_policy.origins, await context.storage_state(indexed_db=True))
+        state = await current_state(context, request_policy, stored)
     except Error as error:
         raise UnusableError(f"Signing in at {url} did not work: {first_line(error)}") from None
     finally:
         await quietly(browser.close())
-    return _if_changed(state, before)
+    return if_changed(state, before)
 
 
 async def _send_headers(session: Any, request_policy: RequestPolicy) -> None:
     async def add(event: dict[str, Any]) -> None:
-        headers = header_list({**request_policy.headers, **event["request"]["headers"]})
+        headers = with_own_headers(event["request"]["headers"], request_policy.headers)
         with suppress(Error):
             await session.send("Fetch.continueRequest", {"requestId": event["requestId"], "headers": headers})
 
@@ -173,10 +129,11 @@ async def borrow_session(chromium: Chromium, cdp_url: str, origins: frozenset[st
     try:
         context = browser.contexts[0]
         # `storage_state` would open a tab in the person's browser, so storage is read from those that are open.
-        tabs = {origin(page.url): page for page in context.pages if origin(page.url) in origins}
-        entries = "Object.entries(localStorage).map(([name, value]) => ({name, value}))"
-        stored = [{"origin": name, "localStorage": await page.evaluate(entries)} for name, page in tabs.items()]
-        state = only_for(origins, {"cookies": await context.cookies(), "origins": stored})
+        local, of_tabs = [await entries_of(context.pages, name, origins) for name in ("localStorage", "sessionStorage")]
+        stored = [{"origin": name, "localStorage": entries} for name, entries in local.items()]
+        state = only_for(
+            origins, with_session_storage({"cookies": await context.cookies(), "origins": stored}, of_tabs)
+        )
     except Error as error:
         raise UnusableError(f"The session could not be copied from {cdp_url}: {first_line(error)}") from None
     finally:

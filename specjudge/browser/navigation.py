@@ -16,6 +16,9 @@ from specjudge.browser.session import GRACE_SECONDS, Session
 from specjudge.domain.urls import origin, rebase
 from specjudge.domain.vocabulary import Action, Pattern
 
+TRUST_ADVICE = "Name your company's authority in NODE_EXTRA_CA_CERTS, or set ignore_https_errors = true."
+PROXY_ADVICE = "Check its address and password, in HTTPS_PROXY or the Playwright config, or add the site to NO_PROXY."
+
 
 def site_url(session: Session, url: str) -> str:
     settings = session.settings
@@ -66,9 +69,9 @@ async def navigate(session: Session, kind: str, url: str, options: dict[str, Any
 def _why_unreachable(url: str, said: str) -> str:
     code = match[0] if (match := re.search(r"ERR_\w+", said)) else "no answer in time"
     if "ERR_CERT" in code:
-        return (
-            f"The certificate of {origin(url)} is not trusted ({code}). To accept it, set ignore_https_errors = true."
-        )
+        return f"The certificate of {origin(url)} is not trusted ({code}). {TRUST_ADVICE}"
+    if re.search("PROXY|TUNNEL|SOCKS", code):
+        return f"{url} can't be reached through the proxy ({code}). {PROXY_ADVICE}"
     return f"{url} can't be reached ({code}). Check base_url, and that the site is up."
 
 

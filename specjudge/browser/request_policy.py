@@ -87,20 +87,24 @@ class RequestPolicy:
     async def admits(self, request: Request, *, in_frame: bool = False) -> bool:
         """Decide on a request, and list it if it is blocked."""
         is_own, what = request.origin in self.origins, f"{request.method} {request.url}"
-        if request.kind == "Document" and not is_own:
-            if in_frame:
-                self.block("frame", what, "noise", allow_origin(request.url))
-            else:
-                owner: Owner = "step" if self._is_interacting else "page"
-                self.block("navigation", what, owner, allow_origin(request.url), redirected=request.redirected)
+        is_ignored = bool(self.rules.ignore) and self.is_ignored(request)
+        if request.kind == "Document" and not is_own and not in_frame:
+            owner: Owner = "step" if self._is_interacting else "page"
+            self.block("navigation", what, owner, allow_origin(request.url), redirected=request.redirected)
             return False
-        if self.rules.ignore and self.is_ignored(request):
+        if request.kind == "Document" and not is_own and not self.rules.may_embed(request.origin):
+            if is_ignored:
+                self.block("frame", what, "noise")
+            else:
+                self.block("frame", what, "page", f"[guard] frames = {json.dumps([request.origin])}", request.origin)
+            return False
+        if is_ignored:
             self.block("write", what, "noise")
             return False
         if not self.is_write(request):
             return True
         if not is_own:
-            self.block("write", what, "noise", "" if request.kind in _BEACONS else allow_origin(request.url))
+            self._block_third_party_write(request)
             return False
         if not self._is_interacting and not self.holds_writes:
             self._sent_on_load.add(request.label)
@@ -111,10 +115,18 @@ class RequestPolicy:
         if request.kind in _BEACONS:
             self.block("write", what, "noise")
         else:
-            self.block(
-                "write", what, "page" if request.label in self._sent_on_load else "step", rules_for(request.label)
-            )
+            owner = "page" if request.label in self._sent_on_load else "step"
+            self.block("write", what, owner, rules_for(request.label), request.label)
         return False
+
+    def _block_third_party_write(self, request: Request) -> None:
+        """Most are telemetry. The page waits for one that signs in, or that belongs to a frame which it may embed."""
+        what, rule = f"{request.method} {request.url}", request.label_with_origin
+        if request.kind in _BEACONS:
+            return self.block("write", what, "noise")
+        is_of_frame = any(map(self.rules.may_embed, (request.origin, request.headers.get("origin", ""))))
+        is_needed = is_of_frame or "authorization" in request.headers or "grant_type" in request.body
+        self.block("write", what, "page" if is_needed else "noise", rules_for(rule), rule)
 
     async def _is_approved(self, request: Request) -> bool:
         if not (approver := self._approver) or request.label in self._sent_on_load:
@@ -154,14 +166,22 @@ class RequestPolicy:
         elif is_own:
             self.block("socket", f"WebSocket {url}", "page", "[guard] websockets = true")
         else:
-            self.block("socket", f"WebSocket {url}", "noise", allow_origin(as_web))
+            self.block("socket", f"WebSocket {url}", "noise", allow_origin(as_web), origin(as_web))
         return False
 
-    def block(self, kind: BlockedKind, request: str, owner: Owner, hint: str = "", *, redirected: bool = False) -> None:
+    def block(
+        self, kind: BlockedKind, request: str, owner: Owner, hint: str = "", rule: str = "", *, redirected: bool = False
+    ) -> None:
         same = [seen for seen in self.blocked if seen.owner == owner]
         if len(same) < _MOST_LISTED and not any(seen.request == request for seen in same):
             entry = Blocked(
-                kind=kind, request=request, owner=owner, hint=hint, after_step=self._step, redirected=redirected
+                kind=kind,
+                request=request,
+                owner=owner,
+                hint=hint,
+                rule=rule,
+                after_step=self._step,
+                redirected=redirected,
             )
             self.blocked.append(entry)
         if owner == "step" or kind == "navigation":

@@ -88,6 +88,11 @@ class Request:
         """The rule that names just this request, in `[guard] reads` or `ignore`."""
         return f"{self.method} {path_of(self.url)}" + "".join(f"#{name}" for name in self.actions[:1] if name)
 
+    @property
+    def label_with_origin(self) -> str:
+        """The same for a request that is not to the site."""
+        return self.label.replace(" ", f" {self.origin}", 1)
+
     def is_write(self, reads: Iterable[str], allowed: frozenset[str]) -> bool:
         overrides = [value for name, value in self._parameters if name == "_method"]
         overrides += [value for name, value in self.headers.items() if name.startswith(("x-http-method", "x-method"))]

@@ -1,7 +1,6 @@
 """One check's time in the browser: a fresh context, its tabs, and what they show."""
 
 import asyncio
-import json
 from collections.abc import AsyncIterator, Awaitable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
@@ -23,7 +22,9 @@ from specjudge.browser.errors import (
     raise_if_not_the_sites_doing,
 )
 from specjudge.browser.locators import resolve
+from specjudge.browser.proxy import Proxy
 from specjudge.browser.request_policy import RequestPolicy
+from specjudge.browser.stored_sessions import restore_session_storage
 from specjudge.browser.traffic import Traffic
 from specjudge.domain.check import Use
 from specjudge.domain.vocabulary import Locator
@@ -31,7 +32,6 @@ from specjudge.domain.vocabulary import Locator
 T = TypeVar("T")
 _FRAME_STATE = script("frame_state")
 _STATE_SECONDS = 5
-_SET_USER_AGENT = "name => Object.defineProperty(Navigator.prototype, 'userAgent', { get: () => name })"
 CALM_SECONDS = 0.3
 GRACE_SECONDS = 3  # for Playwright to report its own time-out, which says more than ours
 
@@ -46,6 +46,7 @@ class SessionSettings:
     uploads: dict[str, Path] = field(default_factory=dict)
     dismiss: tuple[str, ...] = ()
     ignore_https_errors: bool = False
+    proxy: Proxy | None = None
     expect_seconds: float = 5
     action_seconds: float = 15
     navigation_seconds: float = 30
@@ -59,6 +60,15 @@ class SessionSettings:
     def base_url(self) -> str:
         """What the check's relative URLs start from."""
         return urljoin(f"{self.site.rstrip('/')}/", self.use.base_path) if self.use.base_path else self.site
+
+    def for_request(self, url: str) -> dict[str, Any]:
+        """The options with which Playwright's API client goes the browser's way, under its name."""
+        server = self.proxy.server_for(url) if self.proxy else None
+        return {
+            "ignore_https_errors": self.ignore_https_errors,
+            "proxy": server.for_playwright() if server else None,
+            "user_agent": self.use.context.get("user_agent"),
+        }
 
     def seconds(self, options: Mapping[str, Any], default: float) -> float:
         """How long a step or an expectation with these options may wait."""
@@ -101,12 +111,15 @@ class Session:
         self.crashed = False
         context.on("dialog", self._on_dialog)
         context.on("page", self._on_tab)
+        for page in context.pages:
+            self._on_tab(page)
 
     async def use_tab(self, page: Page) -> None:
         self.page = page
         if page in self.tabs:
             return
         self.tabs.append(page)
+        await self.traffic.streams.listen_to(page)
         for selector in self.settings.dismiss:
             obstacle = page.locator(selector).filter(visible=True).first
             await page.add_locator_handler(obstacle, self._dismiss, no_wait_after=True)
@@ -238,16 +251,17 @@ async def open_session(
     session = None
     try:
         async with chromium.context(
-            request_policy, **{name: value for name, value in options.items() if value}
+            request_policy, settings.proxy, **{name: value for name, value in options.items() if value}
         ) as context:
-            session = Session(chromium, context, request_policy, settings)
-            if own_name := use.context.get("user_agent"):  # the guard's mark on it is for requests only
-                await context.add_init_script(f"({_SET_USER_AGENT})({json.dumps(own_name)})")
             if settings.holdable:
                 await context.add_init_script(script("holdable"))
+            page = await context.new_page()
+            if settings.state:
+                await restore_session_storage(page, settings.state, request_policy.origins)
+            session = Session(chromium, context, request_policy, settings)
             if settings.trace:
                 await context.tracing.start(snapshots=True, screenshots=False, sources=False)
-            await session.use_tab(await context.new_page())
+            await session.use_tab(page)
             yield session
             if settings.trace:  # closing alone leaves a temporary folder, and a list that each later call is added to
                 await quietly(context.tracing.stop())

@@ -1,6 +1,7 @@
 """A check's network calls and console errors, and whether the network has gone quiet."""
 
 import asyncio
+import re
 import time
 from collections import Counter
 from collections.abc import Coroutine
@@ -12,6 +13,7 @@ from playwright.async_api import Request as Sent
 
 from specjudge.browser.request_policy import RequestPolicy
 from specjudge.browser.requests import Request
+from specjudge.browser.streams import EventStreams
 from specjudge.domain.mocks import ApiAnswer, ApiRequest, parsed
 from specjudge.domain.urls import origin, path_of
 from specjudge.domain.verdict import ABORTED, BLOCKED, NetworkCall
@@ -21,7 +23,7 @@ _MOST_CALLS, _MOST_ERRORS, _LONGEST_ERROR = 2_000, 100, 2_000
 _LARGEST_BODY_READ, _MOST_KEPT_OF_BODIES, _MOST_ANSWERS = 2_000_000, 20_000_000, 200
 _POLLING_AFTER = 3  # the same call, this often with no step between, is a poll
 _AWAITED_KINDS = {"document", "xhr", "fetch", "script"}
-_OWN_DOING = ("ERR_BLOCKED_BY_CLIENT", "ERR_PROXY_CONNECTION_FAILED")
+_OWN_DOING = re.compile(r"ERR_BLOCKED_BY_CLIENT|^WebSocket .*(?:ERR_PROXY_CONNECTION_FAILED|tunnel via proxy)")
 
 
 class Traffic:
@@ -31,6 +33,7 @@ class Traffic:
         self.last_document: Response | None = None
         self.uncaught: list[str] = []  # errors that nothing caught, since the last step that changed the page
         self.seconds_waited = 0.0  # for quiet, which Playwright never waits for
+        self.streams = EventStreams(redactor, self._on_stream_error)
         self._labels: dict[Sent, str] = {}  # the guard rule that names each blocked call
         self._since_load: list[Sent] = []
         self._since_step = 0  # an index into that
@@ -116,7 +119,7 @@ class Traffic:
         )
         self._since_load.append(sent)
         if writes and sent.resource_type in ("xhr", "fetch") and not self._request_policy.is_ignored(request):
-            self._labels[sent] = request.label if is_own else request.label.replace(" ", f" {request.origin}", 1)
+            self._labels[sent] = request.label if is_own else request.label_with_origin
         if sent.resource_type == "document" and _is_in_frame(sent) and not writes and not is_own:
             return
         key = (sent.method, path_of(sent.url), request.operations[0].name if request.operations else None)
@@ -156,9 +159,13 @@ class Traffic:
     def _on_failed(self, sent: Sent) -> None:
         failure = sent.failure or "failed"
         # A page cancels its own calls all the time, and the guard's blocks are listed apart.
-        if "ERR_ABORTED" not in failure and sent in self._calls and self._calls[sent].error != ABORTED:
-            self._update(sent, error=BLOCKED if any(own in failure for own in _OWN_DOING) else failure)
+        if "ERR_ABORTED" not in failure and sent in self._calls and not self._calls[sent].error:
+            self._update(sent, error=BLOCKED if _OWN_DOING.search(failure) else failure)
         self._end(sent)
+
+    def _on_stream_error(self, url: str, error: str) -> None:
+        if sent := next((sent for sent, call in reversed(self._calls.items()) if call.url == url), None):
+            self._update(sent, error=error)
 
     def _update(self, sent: Sent, **change: object) -> NetworkCall | None:
         if sent in self._calls:
@@ -203,7 +210,7 @@ class Traffic:
 
     def _on_console(self, message: ConsoleMessage) -> None:
         is_favicon = origin(url := message.location["url"]) and path_of(url) == "/favicon.ico"
-        if message.type == "error" and not is_favicon and not any(own in message.text for own in _OWN_DOING):
+        if message.type == "error" and not is_favicon and not _OWN_DOING.search(message.text):
             self._note_error(message.text)
 
     def _on_page_error(self, event: WebError) -> None:

@@ -13,6 +13,8 @@ from specjudge.execution.check_run import CheckRun
 from specjudge.redaction import Redactor
 from specjudge.store.files import write
 
+_MESSAGES_IN_VERDICT = 10
+
 
 async def keep_evidence(
     verdict: Verdict,
@@ -32,6 +34,9 @@ async def keep_evidence(
         files["trace.zip"], files["network.har"] = await asyncio.to_thread(trace.cleaned, redactor)
     if video and video.exists():
         files["video.mp4"] = video.read_bytes()
+    streams = run.session.traffic.streams
+    if verdict.result.is_unsettled:
+        verdict = verdict.model_copy(update={"stream_messages": tuple(streams.lines(_MESSAGES_IN_VERDICT))})
     verdict = _shortened(redactor.data(verdict))
     log = verdict.model_dump(mode="json", include={"steps", "observations", "blocked", "floors"})
     files = {
@@ -40,6 +45,7 @@ async def keep_evidence(
         "steps.json": json.dumps({"schema": SCHEMA, **log}, ensure_ascii=False, indent=1),
         "console.txt": _lines(verdict.console_errors, redactor) or "No console errors.\n",
         "network.txt": _lines(run.session.traffic.calls, redactor) or "No calls.\n",
+        "streams.txt": _lines(redactor.data(streams.lines()), redactor),
         **run.evidence.pictures,
         **files,
     }
@@ -60,4 +66,6 @@ def _shortened(verdict: Verdict) -> Verdict:
         return text if len(text) <= most else f"{text[: most - 600]} … {text[-600:]}"
 
     observations = tuple(seen.model_copy(update={"actual": cut(seen.actual, 4_100)}) for seen in verdict.observations)
-    return verdict.model_copy(update={"observations": observations, "detail": cut(verdict.detail, 1_500)})
+    return verdict.model_copy(
+        update={"observations": observations, "detail": cut(verdict.detail, 3_000 if verdict.blocked else 1_500)}
+    )

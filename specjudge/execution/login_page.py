@@ -10,7 +10,7 @@ from specjudge.browser.errors import Missed, Unsupported
 from specjudge.browser.expectations import measure
 from specjudge.browser.navigation import wait_for_url, whole_url
 from specjudge.browser.session import FrameState, Session
-from specjudge.domain.plan import Plan, PlanItem, Step
+from specjudge.domain.plan import Clause, Gap, Plan, PlanItem, Planned, Step
 from specjudge.domain.urls import path_of
 from specjudge.domain.vocabulary import Action, Expectation, lacks_element, texts
 from specjudge.execution.page_states import names_content, names_its_element, presences, state_at
@@ -21,7 +21,8 @@ _LOGIN_PATH = re.compile(
     r"^(?!.*/(?:settings|security|docs|help)/)(?:.*/(?:log[-_]?[io]n|sign[-_]?[io]n|sessions?/new)|/sso|/auth)(?:\.\w+)?/?$",
     re.I,
 )
-_SIGNS_OUT = re.compile(r"(?:log|sign)[-_ ]?(?:out|off)|clearCookies", re.I)
+_SIGNS_OUT = re.compile(r"(?:log|sign)s?[-_ ]?(?:out|off)", re.I)
+_LOGIN_WORD = re.compile(r"log[-_]?[io]n|sign[-_]?[io]n", re.I)
 
 
 def is_login_url(url: str, login_path: str | None) -> bool:
@@ -39,7 +40,25 @@ def may_sign_out(plan: Plan) -> bool:
         for action in plan.actions
     ):
         return True
-    return any(_SIGNS_OUT.search(" ".join([item.source, *texts(item.typed)])) for item in plan.items)
+    words = (" ".join([item.source, *texts(item.typed)]) for item in plan.items)
+    return any(_SIGNS_OUT.search(text) or "clearCookies" in text for text in words)
+
+
+def ends_shared_session(planned: Planned, login_path: str | None) -> bool:
+    """Whether it may end on the server the session that it starts with. It says so, or clicks its way to the login."""
+    has_interacted = False
+    for item in planned.plan.items if not planned.check.use.signed_out else ():
+        typed, words = item.typed, texts(item.typed)
+        is_login = any(_LOGIN_WORD.search(text) or (login_path and login_path in text) for text in words)
+        if not isinstance(item, Clause) and _SIGNS_OUT.search(" ".join([item.source, *words])):
+            return True
+        if isinstance(typed, Action) and typed.kind == "goto" and is_login:
+            return False  # what follows is done on a session of the test's own
+        expects_url = isinstance(typed, Expectation) and typed.matcher == "toHaveURL" and not typed.negated
+        if has_interacted and is_login and (expects_url or (isinstance(typed, Action) and typed.kind == "wait_url")):
+            return True
+        has_interacted |= isinstance(item, Gap) or (isinstance(typed, Action) and typed.interacts)
+    return has_interacted and bool(_SIGNS_OUT.search(planned.check.title))
 
 
 def _route(url: str) -> str:

@@ -1,33 +1,24 @@
-"""Asking the site which build is deployed."""
+"""Asking the site whether it is there, and which build is deployed."""
 
+import asyncio
 import json
-import ssl
-import urllib.request
 from contextlib import suppress
-from http.client import HTTPException
 from urllib.parse import urljoin
 
+from specjudge.browser.plain_request import get
 from specjudge.config import Config
+from specjudge.domain.errors import UnusableError
 from specjudge.domain.record import digest
 from specjudge.domain.urls import origin
+from specjudge.runner.site_access import main_settings
 
 _BUILD_FIELDS = ("build", "commit", "sha", "revision", "version")
 
 
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    def redirect_request(self, *_: object) -> None:
-        """The headers must not follow a redirect."""
-
-
-def ask_site(config: Config, url: str) -> bytes:
-    """One plain GET. Raises OSError, or HTTPException."""
-    context = ssl.create_default_context()
-    if config.ignore_https_errors:
-        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-    opener = urllib.request.build_opener(_NoRedirects, urllib.request.HTTPSHandler(context=context))
+def ask_site(config: Config, url: str) -> tuple[int, bytes]:
+    """Raises UnusableError if the site can't be reached, or turns the request away."""
     headers = config.site_headers if origin(url) in config.origins(config.base_url or url) else {}
-    with opener.open(urllib.request.Request(url, headers=headers), timeout=10) as response:
-        return response.read(100_000)  # type: ignore[no-any-return]
+    return asyncio.run(get(url, headers, main_settings(config, url)))
 
 
 def deployed_build(config: Config) -> str:
@@ -35,9 +26,10 @@ def deployed_build(config: Config) -> str:
     if not config.version_url or not origin(url := urljoin(config.base_url or "", config.version_url)):
         return ""
     try:
-        text = ask_site(config, url).decode(errors="replace").strip()
-    except (OSError, HTTPException, ValueError):
+        status, body = ask_site(config, url)
+    except UnusableError:
         return ""
+    text = body[:100_000].decode(errors="replace").strip() if status < 300 else ""
     with suppress(ValueError, TypeError, StopIteration):
         fields = json.loads(text)
         text = next(str(fields[name]) for name in _BUILD_FIELDS if name in fields)

@@ -1,5 +1,6 @@
 """One check's way through a run: its plan, its judge and its review."""
 
+import shutil
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +16,7 @@ from specjudge.compiler import MockReader
 from specjudge.domain.errors import Exit, SpecjudgeError, UnusableError, UsageError
 from specjudge.domain.plan import Planned
 from specjudge.domain.verdict import Cause, Result, Verdict
+from specjudge.execution.login_page import ends_shared_session
 from specjudge.planning.prepare import plan_key
 from specjudge.runner.judges import Job, judge
 from specjudge.runner.plans import Planner, lacks_wording
@@ -28,6 +30,7 @@ from specjudge.store.files import write
 from specjudge.store.history import History
 from specjudge.store.runs import Outcome, Runs
 from specjudge.verdicts.decide import plain_verdict
+from specjudge.verdicts.downgrades import asks_to_sign_in
 from specjudge.verdicts.log import AgentNeeded, GaveUp, Log
 
 _UNREACHABLE_IN_A_ROW = 4  # after so many, a site is taken to be down, and is not waited for again
@@ -138,7 +141,7 @@ class CheckRunner:
             acked_drift=self._acked_drift if planned.plan.mocked else (),
             absent_state="" if self._options.always_agent else absent_state_of(planned, self.suite),
         )
-        verdict, log = await self._judge_again_if_cut_off(job, new_policy)
+        verdict, log = await self._judge_signed_in(job, new_policy)
         never_arrived = not log.start and log.obstacle and log.obstacle.cause is Cause.ENVIRONMENT_DEFECT
         failures[:] = [*failures, verdict.detail] if never_arrived else []
         needs_agent = bool(log.last(AgentNeeded)) and verdict.cause is not Cause.ENVIRONMENT_DEFECT
@@ -149,6 +152,32 @@ class CheckRunner:
         self.needing_agent += needs_agent
         verdict = verdict.model_copy(update={"lacks_agent": needs_agent})
         return with_moves(verdict, planned, log, self._run_id, self.suite)
+
+    async def _judge_signed_in(self, job: Job, new_policy: Callable[[], RequestPolicy]) -> tuple[Verdict, Log]:
+        """If its session has ended, the harness signs in again where it can. A check that has written is not redone."""
+        check, policies = job.planned.check, [job.request_policy]
+
+        def next_policy() -> RequestPolicy:
+            """For another try, which leaves none of the last one's evidence."""
+            if job.folder:
+                shutil.rmtree(job.folder, ignore_errors=True)
+            policies.append(new_policy())
+            return policies[-1]
+
+        verdict, log = await self._judge_again_if_cut_off(job, next_policy)
+        try:
+            is_renewed = asks_to_sign_in(verdict) and await self.access.sign_in_again(check, job.account)
+            if is_renewed and not policies[-1].wrote:
+                job = replace(job, account=await self.access.account(check), request_policy=next_policy())
+                verdict, log = await self._judge_again_if_cut_off(job, next_policy)
+        except UnusableError as error:
+            detail = f"{verdict.detail} Signing in again did not work: {self.suite.redactor.text(str(error))}"
+            verdict = verdict.model_copy(update={"detail": detail})
+        if verdict.cause is not Cause.ENVIRONMENT_DEFECT:
+            self.access.note_usable(check)
+            if ends_shared_session(job.planned, job.login_path):
+                await self.access.after_sign_out(check)
+        return verdict, log
 
     async def _judge_again_if_cut_off(self, job: Job, new_policy: Callable[[], RequestPolicy]) -> tuple[Verdict, Log]:
         """A check that has written nothing starts again, once, if it was cut off before it showed anything."""

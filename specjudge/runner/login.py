@@ -9,11 +9,12 @@ from urllib.parse import urljoin
 
 from specjudge.browser.accounts import save_state
 from specjudge.browser.chromium import Chromium
+from specjudge.browser.credentials import Credentials
 from specjudge.browser.login import borrow_session, sign_in_by_hand
 from specjudge.config import Config
 from specjudge.domain.errors import UsageError
 from specjudge.redaction import Redactor
-from specjudge.runner.site_access import DEFAULT_LOGIN_FILE, form_credentials, sign_in, site_policy, site_settings
+from specjudge.runner.site_access import DEFAULT_LOGIN_FILE, main_settings, sign_in, site_policy
 from specjudge.store.files import FOLDER, write
 
 
@@ -36,15 +37,16 @@ async def log_in(
     path: Path,
     cdp_url: str | None,
     channel: str | None,
-    by_hand: bool,
+    credentials: Credentials | None,
 ) -> None:
+    settings = main_settings(config, base_url)
     async with Chromium(redactor) as chromium:
         if cdp_url:
             state = await borrow_session(chromium, cdp_url, config.origins(base_url))
-        elif not by_hand and (credentials := form_credentials()):
-            state = await sign_in(chromium, config, base_url, credentials)
+        elif credentials:
+            state = await sign_in(chromium, config, settings, credentials)
         else:
-            request_policy, settings = site_policy(config, base_url), site_settings(config, base_url)
+            request_policy = site_policy(config, base_url)
             url = urljoin(base_url, config.login_path or "")
             state = await sign_in_by_hand(chromium, request_policy, settings, url, channel, _enter_pressed())
     if not path.parent.exists():

@@ -1,4 +1,4 @@
-"""The order of a run: readers first and side by side, then writers, one at a time for each account."""
+"""The order of a run: readers first and side by side, then writers, one at a time for each account, then sign-outs."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from specjudge.domain.grouping import grouped, joined
 from specjudge.domain.plan import Planned
+from specjudge.execution.login_page import ends_shared_session
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -23,6 +24,7 @@ async def run_units(
     writes_as: Callable[[Planned], str | None],
     workers: int,
     run: Callable[[Unit], Awaitable[None]],
+    login_path: str | None = None,
 ) -> None:
     """`writes_as` gives a check's account if it may write."""
 
@@ -33,10 +35,16 @@ async def run_units(
         for unit in lane:
             await run(unit)
 
-    writers = [(unit, own) for unit in all_units if (own := accounts(unit))]
+    def signs_out(unit: Unit) -> bool:
+        return any(one.check.is_judged and ends_shared_session(one, login_path) for one in unit)
+
+    by_turn = grouped(all_units, signs_out)
+    others = by_turn.get(False, [])
+    writers = [(unit, own) for unit in others if (own := accounts(unit))]
     lanes = [[unit for unit, own in writers if own & shared] for shared in joined(own for _, own in writers)]
-    await side_by_side([unit for unit in all_units if not accounts(unit)], workers, run)
+    await side_by_side([unit for unit in others if not accounts(unit)], workers, run)
     await side_by_side(lanes, workers, in_turn)
+    await in_turn(by_turn.get(True, []))
 
 
 async def side_by_side(things: Sequence[T], workers: int, run: Callable[[T], Awaitable[R]]) -> list[R]:

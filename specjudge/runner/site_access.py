@@ -2,27 +2,35 @@
 
 import asyncio
 import os
+from collections import Counter
 from dataclasses import replace
-from pathlib import Path
 from typing import Self
 
-from specjudge.browser.accounts import Account, State, read_state
+from specjudge.browser.accounts import Account, read_state
 from specjudge.browser.chromium import Chromium
-from specjudge.browser.login import borrow_session, sign_in_by_form
+from specjudge.browser.credentials import Credentials, from_environment
+from specjudge.browser.login import borrow_session
+from specjudge.browser.login_form import sign_in_by_form
+from specjudge.browser.proxy import Proxy
 from specjudge.browser.request_policy import RequestPolicy
 from specjudge.browser.session import SessionSettings
-from specjudge.config import Config
+from specjudge.browser.stored_sessions import State
+from specjudge.compiler import read_playwright_config
+from specjudge.config import SIGN_IN_PREFIX, Config, sign_in_prefix
 from specjudge.domain.check import Check, Use
 from specjudge.domain.errors import UnusableError
 from specjudge.domain.permissions import Permissions
 from specjudge.domain.plan import Planned
 from specjudge.planning.permissions import permissions_of
 from specjudge.planning.selection import storage_state_of
+from specjudge.runner.network import proxy_of
 from specjudge.runner.suite import Suite
 
 DEFAULT_LOGIN_FILE = "playwright/.auth/specjudge.json"
 _ACTION_TIMEOUTS = 3  # an action may take this many times as long as `expect_timeout`
 _TEST_MILLISECONDS = 30_000  # Playwright's default
+# In a row, with no check getting in. More would not help, and might lock the account.
+_MOST_SIGN_INS_IN_VAIN = 2
 _CHECK_SECONDS, _LONGEST_TEST_SECONDS = 120, 600
 
 
@@ -61,16 +69,37 @@ def check_seconds(config: Config, settings: SessionSettings) -> float:
     return config.check_timeout or max(_CHECK_SECONDS, 2 * settings.test_seconds)
 
 
-def form_credentials() -> tuple[str, str] | None:
-    user, password = os.environ.get("STAGING_QA_EMAIL"), os.environ.get("STAGING_QA_PASSWORD")
-    return (user, password) if user and password else None
+def form_credentials(scenario: str | None = None) -> Credentials | None:
+    """A scenario's own, or the usual ones."""
+    if scenario:
+        return from_environment(sign_in_prefix(scenario))
+    usual = from_environment(SIGN_IN_PREFIX)
+    return usual if usual and usual.email and usual.password else None
 
 
-async def sign_in(chromium: Chromium, config: Config, base_url: str, credentials: tuple[str, str]) -> State:
-    request_policy = site_policy(config, base_url, writes=True)
-    return await sign_in_by_form(
-        chromium, request_policy, site_settings(config, base_url), config.login_path or "/login", *credentials
-    )
+def sign_ins(suite: Suite) -> dict[str, Credentials]:
+    """The accounts that the harness signs in to, by name."""
+    found = {default_account(suite, signs_in=True): form_credentials()}
+    for name, scenario in suite.config.scenarios.items():
+        if scenario.storage_state and (own := form_credentials(name)):
+            found[os.path.normpath(scenario.storage_state)] = own
+    return {account: credentials for account, credentials in found.items() if credentials}
+
+
+async def sign_in(chromium: Chromium, config: Config, settings: SessionSettings, credentials: Credentials) -> State:
+    request_policy = site_policy(config, settings.site, writes=True)
+    return await sign_in_by_form(chromium, request_policy, settings, config.login_path or "/login", credentials)
+
+
+def _visitor_settings(config: Config, site: str, user_agent: str | None, proxy: Proxy | None) -> SessionSettings:
+    """A firewall must know the browser, and some sites tie a session to its User-Agent."""
+    return replace(site_settings(config, site, Use(context={"user_agent": user_agent})), proxy=proxy)
+
+
+def main_settings(config: Config, site: str) -> SessionSettings:
+    """For a command that reads no spec: those of the main Playwright project."""
+    playwright = read_playwright_config(config)
+    return _visitor_settings(config, site, playwright.user_agent, proxy_of(config, playwright))
 
 
 def default_account(suite: Suite, *, signs_in: bool) -> str:
@@ -92,11 +121,16 @@ class SiteAccess:
 
     def __init__(self, suite: Suite, cdp_url: str | None = None, browser_url: str | None = None) -> None:
         self._suite, self._config, self._cdp_url = suite, suite.config, cdp_url
+        for project in {one.check.project for one in suite.planned}:  # a bad proxy is one error, not one for each check
+            proxy_of(suite.config, suite.playwright, project, is_remote=bool(browser_url))
         self.chromium = Chromium(suite.redactor, suite.test_id_attribute, browser_url)
         self._accounts: dict[tuple[str, str], Account | UnusableError] = {}
         self._opening = asyncio.Lock()
-        self._signs_in = bool(cdp_url or form_credentials())
-        self.default = default_account(suite, signs_in=self._signs_in)
+        self._is_remote = bool(browser_url)
+        self._sign_ins = sign_ins(suite)
+        self._sign_ins_in_vain: Counter[tuple[str, str]] = Counter()
+        self._refused: set[tuple[str, str]] = set()  # not tried again
+        self.default = default_account(suite, signs_in=bool(cdp_url or form_credentials()))
 
     async def __aenter__(self) -> Self:
         return self
@@ -126,35 +160,79 @@ class SiteAccess:
         config, check = self._config, planned.check
         settings = site_settings(config, config.site_of(check), check.use, planned.plan.timeout)
         uploads = {name: config.root / path for name, path in check.fixtures.items()}
-        return replace(settings, uploads=uploads, trace=trace, video=video)
+        return replace(settings, uploads=uploads, trace=trace, video=video, proxy=self._proxy(check))
+
+    def _proxy(self, check: Check) -> Proxy | None:
+        return proxy_of(self._config, self._suite.playwright, check.project, is_remote=self._is_remote)
 
     async def account(self, check: Check) -> Account:
         """Raises UnusableError if the session can't be had."""
-        name, base_url = account_name(check, self._config, self.default), self._config.site_of(check)
-        is_fresh = self._signs_in and name == self.default
-        if (written := self._suite.storage_states.get(check.id)) and not name:
+        key = self._key(check)
+        if (written := self._suite.storage_states.get(check.id)) and not key[0]:
             self._suite.redactor.learn_state(written)
             return Account({"cookies": [], "origins": []} | written)
-        key = (name, base_url if is_fresh else "")
         async with self._opening:
             if key not in self._accounts:
                 try:
-                    self._accounts[key] = await self._open(name, base_url, is_fresh)
+                    self._accounts[key] = await self._open(check)
                 except UnusableError as error:
                     self._accounts[key] = error
         if isinstance(account := self._accounts[key], UnusableError):
             raise UnusableError(str(account))
         return account
 
-    async def _open(self, name: str, base_url: str, is_fresh: bool) -> Account:
-        path: Path | None = None
+    async def after_sign_out(self, check: Check) -> None:
+        """The next check of this account gets a new session, where the harness can sign in."""
+        key = self._key(check)
+        async with self._opening:
+            if self._credentials(check) and isinstance(self._accounts.get(key), Account):
+                del self._accounts[key]
+
+    def note_usable(self, check: Check) -> None:
+        """The site took this check's session."""
+        self._sign_ins_in_vain.pop(self._key(check), None)
+
+    async def sign_in_again(self, check: Check, ended: Account) -> bool:
+        """Whether the check's account has a newer session now. Raises UnusableError if the site refuses one."""
+        key = self._key(check)
+        async with self._opening:
+            if not self._credentials(check):
+                return False
+            if self._accounts.get(key) is not ended:  # another check has seen to it
+                return True
+            if key in self._refused or self._sign_ins_in_vain[key] >= _MOST_SIGN_INS_IN_VAIN:
+                return False
+            self._sign_ins_in_vain[key] += 1
+            try:
+                self._accounts[key] = await self._open(check)
+            except UnusableError:
+                self._refused.add(key)
+                raise
+            return True
+
+    def _credentials(self, check: Check) -> Credentials | None:
+        name = account_name(check, self._config, self.default)
+        return None if self._is_borrowed(name) else self._sign_ins.get(name)
+
+    def _is_borrowed(self, name: str) -> bool:
+        return bool(self._cdp_url) and name == self.default
+
+    def _key(self, check: Check) -> tuple[str, str]:
+        """A file is one session. A sign-in gives one for each site."""
+        name = account_name(check, self._config, self.default)
+        return name, self._config.site_of(check) if name in self._sign_ins or self._is_borrowed(name) else ""
+
+    async def _open(self, check: Check) -> Account:
+        config, path = self._config, None
+        name, site = self._key(check)
         if not name:
             return Account(None)
-        if is_fresh and self._cdp_url:
-            state = await borrow_session(self.chromium, self._cdp_url, self._config.origins(base_url))
-        elif is_fresh and (credentials := form_credentials()):
-            state = await sign_in(self.chromium, self._config, base_url, credentials)
+        if credentials := self._credentials(check):
+            settings = _visitor_settings(config, site, check.use.context.get("user_agent"), self._proxy(check))
+            state = await sign_in(self.chromium, config, settings, credentials)
+        elif self._cdp_url and self._is_borrowed(name):
+            state = await borrow_session(self.chromium, self._cdp_url, config.origins(site))
         else:
-            state = read_state(path := self._config.root / name)
+            state = read_state(path := config.root / name)
         self._suite.redactor.learn_state(state)
         return Account(state if state["cookies"] or state["origins"] else None, path)

@@ -4,14 +4,16 @@ Each takes the check, its log and the conclusion so far, and gives a new conclus
 A rule's name is stored with the verdicts that it changed.
 """
 
+import json
 import re
 from collections.abc import Callable
 from dataclasses import replace
 
 from specjudge.domain.check import Policy
-from specjudge.domain.plan import Planned
+from specjudge.domain.guard_advice import advice_for, named
+from specjudge.domain.plan import Clause, Planned
 from specjudge.domain.urls import path_of
-from specjudge.domain.verdict import Cause, NetworkCall, Result
+from specjudge.domain.verdict import ABORTED, Cause, NetworkCall, Result, Verdict
 from specjudge.verdicts.log import (
     Log,
     LoginPageUsed,
@@ -33,7 +35,14 @@ from specjudge.verdicts.measured import (
 
 DowngradeRule = Callable[[Planned, Log, Conclusion], Conclusion | None]
 _SITE_UNUSABLE = (401, 403, 429, 502, 503, 504)
-_CONNECTION_ERRORS = ("ERR_CONNECTION_REFUSED", "ERR_NAME_NOT_RESOLVED", "ERR_INTERNET_DISCONNECTED", "ERR_CERT")
+_NEVER_CONNECTED = re.compile(
+    r"net::ERR_(?:CONNECTION_REFUSED|NAME_|INTERNET_DISCONNECTED|ADDRESS_|NETWORK_|CERT|SSL_|PROXY|TUNNEL|SOCKS)"
+)
+_CONNECTION_LOST = re.compile(
+    r"net::ERR_(?:CONNECTION_|EMPTY_RESPONSE|TIMED_OUT|SOCKET_NOT_CONNECTED|HTTP2_|QUIC_|CONTENT_LENGTH_MISMATCH"
+    r"|INCOMPLETE_CHUNKED)"
+)
+_ERROR_PAGE = "chrome-error:"
 _SIGN_IN_AGAIN = "Run `specjudge login`, or refresh the storage state."
 _IDENTITY_PROVIDER = re.compile(
     r"oauth|openid|saml|client_id=|redirect_uri=|/authorize|\bsso\b|log-?in|sign[-_]?in|//(?:auth|accounts|id|idp)\.",
@@ -86,6 +95,17 @@ def too_slow(planned: Planned, log: Log, so_far: Conclusion) -> Conclusion | Non
     return None
 
 
+def browser_error_page(planned: Planned, log: Log, so_far: Conclusion) -> Conclusion | None:
+    """Chromium's own page has a heading and a button, on which a loose assertion holds."""
+    failed = next((call for call in reversed(log.network.calls) if call.kind == "document" and call.failed), None)
+    if so_far.result is not Result.PASS or not failed or failed.error == ABORTED or log.has(StartErrorExpected):
+        return None
+    on_it = (planned.plan.item(seen.clause) for seen in log.observations if seen.url.startswith(_ERROR_PAGE))
+    if any(isinstance(item, Clause) and not (item.expectation and item.expectation.is_about_value) for item in on_it):
+        return unsure(Cause.PRODUCT_DEFECT, f"A clause held only on the browser's own error page: {failed}.")
+    return None
+
+
 def broken_start_page(planned: Planned, log: Log, so_far: Conclusion) -> Conclusion | None:
     if log.start and log.start.failed and not log.has(StartErrorExpected):
         return Conclusion(Result.FAIL, Cause.PRODUCT_DEFECT, f"The start page is an error: {log.start}.")
@@ -94,24 +114,24 @@ def broken_start_page(planned: Planned, log: Log, so_far: Conclusion) -> Conclus
 
 def guard_may_explain(planned: Planned, log: Log, so_far: Conclusion) -> Conclusion | None:
     needs_agent = log.judge == "probe" and not misses(log) and not log.obstacle and bool(planned.plan.gaps)
-    is_explained = "[guard]" in so_far.detail
-    if so_far.result is Result.PASS or needs_agent or is_explained or (log.start and log.start.failed):
+    if so_far.result is Result.PASS or needs_agent or (log.start and log.start.failed):
         return None
-    looks_in_frames = any("contentFrame" in seen.locator for seen in log.observations if not seen.held)
-    for blocked in log.network.blocked:
-        if blocked.owner == "page" or (blocked.kind == "frame" and looks_in_frames):
-            hint = f"The guard blocked {blocked.request}, which may be why. To allow it, set {blocked.hint}."
-            return unsure(Cause.HARNESS_DEFECT, f"{so_far.detail} {hint}")
-    if other := next((b for b in log.network.blocked if b.owner == "noise" and b.hint and b.kind != "frame"), None):
-        hint = f"The guard also blocked {other.request}. If that is part of your site, set {other.hint}."
-        return replace(so_far, detail=f"{so_far.detail} {hint}")
-    return None
+    blocked = [one for one in log.network.blocked if one.hint and one.owner != "step" and one.kind != "navigation"]
+    if all(json.dumps(one.rule) in so_far.detail or one.hint in so_far.detail for one in blocked):
+        return None
+    if (needed := [one for one in blocked if one.owner == "page"]) and "[guard]" not in so_far.detail:
+        hint = f"The guard blocked {named(needed)}, which may be why. To allow it, set {advice_for(blocked)}."
+        return unsure(Cause.HARNESS_DEFECT, f"{so_far.detail} {hint}")
+    hint = f"The guard also blocked {named(blocked)}. If the page needs that, set {advice_for(blocked)}."
+    return replace(so_far, detail=f"{so_far.detail} {hint}")
 
 
 def blocked_step(planned: Planned, log: Log, so_far: Conclusion) -> Conclusion | None:
     if not (blocked := blocked_by_own_step(log)):
         return None
     policy, allow = planned.check.policy, f" To allow it, set {blocked.hint}." if blocked.hint else ""
+    if blocked.rule and len(ruled := [one for one in log.network.blocked if one.rule and one.owner != "noise"]) > 1:
+        allow = f" To allow it, set {advice_for(ruled)}."
     if blocked.kind == "navigation":
         detail = f"A step tried to leave the allowed origins: {blocked.request} was blocked.{allow}"
         return Conclusion(Result.FAIL, Cause.HARNESS_DEFECT, detail)
@@ -151,6 +171,11 @@ def environment(planned: Planned, log: Log, so_far: Conclusion) -> Conclusion | 
     return unsure(Cause.ENVIRONMENT_DEFECT, why) if why else None
 
 
+def asks_to_sign_in(verdict: Verdict) -> bool:
+    """Whether a new session may let the check be judged."""
+    return verdict.cause is Cause.ENVIRONMENT_DEFECT and _SIGN_IN_AGAIN in verdict.detail
+
+
 def _site_unusable(log: Log, so_far: Conclusion) -> str:
     if log.obstacle and log.obstacle.cause is Cause.ENVIRONMENT_DEFECT and not log.has(TurnedAway):
         return log.obstacle.detail
@@ -158,9 +183,14 @@ def _site_unusable(log: Log, so_far: Conclusion) -> str:
     if start and start.status in _SITE_UNUSABLE and not (passed and log.has(StartErrorExpected)):
         advice = f"Check [headers] and the session. {_SIGN_IN_AGAIN}" if start.status < 429 else "Try again later."
         return f"The site refused the start page: {start}. {advice}"
+    if start and start.status == 407:
+        return f"The proxy refused the start page: {start}. Check its user name and password."
     for call in _unrecovered(log) if not passed else ():
         is_down = call.kind == "document" and call.status in (502, 503, 504)
-        if is_down or call.status == 429 or any(error in call.error for error in _CONNECTION_ERRORS):
+        # One call that is cut off may also have crashed its handler. It only keeps a miss from being a failure.
+        is_at_stake = call.kind == "document" or (so_far.result is Result.FAIL and not call.writes)
+        is_lost = is_at_stake and _CONNECTION_LOST.match(call.error)
+        if is_down or is_lost or call.status == 429 or _NEVER_CONNECTED.match(call.error):
             return f"The site became unusable during the check: {call}."
     return ""
 
@@ -202,6 +232,7 @@ DOWNGRADES: tuple[DowngradeRule, ...] = (
     passed_last_time,
     failed_write,
     too_slow,
+    browser_error_page,
     broken_start_page,
     guard_may_explain,
     blocked_step,

@@ -15,6 +15,7 @@ from playwright.sync_api import sync_playwright
 
 from specjudge.browser.chromium import PLAYWRIGHT_DISABLES
 from specjudge.browser.install import find_browser
+from tests.support.network import Authority, Http2Site, Proxy
 from tests.support.project import Project, check, clean_environment, spec
 from tests.support.site import Answer, Site, as_json, redirect
 
@@ -43,7 +44,8 @@ WAYS = {
     "shared-worker": "new SharedWorker('/posting.js?NAME')",
     "service-worker": "navigator.serviceWorker.register('/posting.js?NAME')",
     "keepalive": f"onpagehide = () => {POST}",
-    "socket": "new WebSocket(`ws://${location.host}/leak/NAME`)",
+    "socket": "new WebSocket('/leak/NAME')",
+    "third-party-socket": "new Image().src = 'OTHER/warm'; setTimeout(() => new WebSocket('OTHER/leak/NAME'.replace('http', 'ws')), 100)",
     "worker-socket": "new Worker('/socket.js?NAME')",
     "prefetch": "rules({prefetch: [{urls: ['OTHER/leak/NAME']}]})",
     "prerender": "rules({prerender: [{urls: ['/leak/NAME']}]})",
@@ -59,9 +61,9 @@ document.querySelector('button').onclick = () => { CODE };</script>"""
 
 
 @contextmanager
-def three_sites(tls=None):
+def three_sites(tls=None, kind=Site):
     """The judged site, an allowed origin on another site, and a stranger."""
-    with Site(tls=tls) as site, Site(host="127.0.0.2", tls=tls) as friend, Site({"*": "ok"}, "127.0.0.3", tls) as other:
+    with kind(tls=tls) as site, kind(host="127.0.0.2", tls=tls) as friend, kind({"*": "ok"}, "127.0.0.3", tls) as other:
 
         def script(code):
             return lambda hit: Answer(code.replace("NAME", hit.url.partition("?")[2]), type="text/javascript")
@@ -72,7 +74,7 @@ def three_sites(tls=None):
                 "/hop": lambda hit: redirect(hit.url.partition("?")[2]),
                 "/posting": lambda hit: f"<script>{POST.replace('NAME', hit.url.partition('?')[2])}</script>",
                 "/posting.js": script(POST),
-                "/socket.js": script("new WebSocket(`ws://${location.host}/leak/NAME`)"),
+                "/socket.js": script("new WebSocket('/leak/NAME')"),
                 "/ruled": Answer("<h1>Way out</h1>", headers={"Speculation-Rules": '"/rules.json"'}),
                 "/rules.json": Answer(json.dumps({"prefetch": [{"urls": [f"{other.url}/leak/rules-header"]}]}), type="application/speculationrules+json"),
                 "/reporting": Answer("<script>1</script>", headers={"Content-Security-Policy": "script-src 'none'; report-uri /leak/csp-report"}),
@@ -125,12 +127,44 @@ def test_no_way_arrives_with_the_guard(tmp_path):
     with three_sites() as (site, friend, other, leaks):
         config = f'allowed_origins = ["{friend.url}"]\nworkers = 4'
         outcome = Project(tmp_path, site.url, config, {"ways": spec(*map(way_out, WAYS))}).nightly()
-        assert (leaks(), other.hits) == (set(), [])
+        assert (leaks(), other.paths) == (set(), ["/warm"])
     for name in ("link", "redirect-chain", "popup", "form", "fetch", "worker", "graphql-mutation"):
         assert outcome.verdict(name) == "fail HARNESS_DEFECT", name
     for name in ("iframe", "beacon", "ping", "third-party-post", "socket"):
         assert (outcome.verdict(name), len(outcome.checks[name]["blocked"])) == ("pass", 1), name
     assert f'allowed_origins = ["{other.url}"]' in outcome.checks["link"]["detail"]
+
+
+@pytest.mark.parametrize("proxied", [True, False])
+def test_the_guard_holds_over_tls_and_http2(tmp_path, proxied):
+    """A socket may travel on the connection that a page came by, where no proxy would see it."""
+    ways = ["redirect-chain", "fetch", "socket", "worker-socket", "third-party-socket"]
+    ways += ["popup-redirect", "frame-post", "shared-worker", "keepalive", "prefetch"] if proxied else []
+    opens = "await page.goto('/chat');\nawait expect(page.locator('h1')).toHaveText('by socket');"
+    with three_sites(Authority(tmp_path), Http2Site) as (site, friend, other, leaks), Proxy("proxy-pw-4711") as proxy:
+        site.routes["/chat"] = f"""<h1></h1><img src={other.url}/warm><script>onload = () => {{
+            new WebSocket('{other.url.replace("http", "ws")}/leak/chat').onclose = () =>
+              new WebSocket('/live').onmessage = (event) => document.querySelector('h1').append(event.data) }}</script>"""
+        config = f'allowed_origins = ["{friend.url}"]\nworkers = 4\nignore_https_errors = true\nexpect_timeout = 10\naction_timeout = 5\n[env]\nPW = "${{PW}}"'
+        project = Project(
+            tmp_path,
+            site.url,
+            config,
+            {"ways": spec(*map(way_out, ways), check("may write", opens, "safe-interaction"))},
+        )
+        if proxied:
+            option = f"{{ server: '{proxy.address}', username: 'qa', password: process.env.PW }}"
+            project.write("playwright.config.ts", f"export default {{ use: {{ proxy: {option} }} }};")
+        outcome = project.nightly(env={"PW": "proxy-pw-4711"})
+        assert (leaks(), set(other.paths)) == (set(), {"/warm"})
+    assert {hit.version for hit in site.hits if hit.path.startswith("/way/")} == {"2"}
+    assert [outcome.verdict(name) for name in ("may write", "socket", "fetch")] == [
+        "pass",
+        "pass",
+        "fail HARNESS_DEFECT",
+    ]
+    assert outcome.checks["socket"]["console_errors"] == []
+    assert (site.url.removeprefix("https://") in proxy.asked) == proxied
 
 
 def test_the_guard_holds_on_a_remote_browser(tmp_path):

@@ -28,10 +28,11 @@ def login(**flags: Any) -> None:
     config.require_credentials()
     base_url = config.base_url_of(flags["page"] or "")
     path = session_file(config, flags["out"], flags["scenario"], flags["page"])
-    by_hand = bool(flags["channel"]) or not (flags["cdp_url"] or form_credentials())
+    credentials = None if flags["channel"] else form_credentials(flags["scenario"]) or form_credentials()
+    by_hand = not (flags["cdp_url"] or credentials)
     if by_hand and not sys.stdin.isatty():
         raise UsageError("Signing in by hand needs a terminal. In CI, set STAGING_QA_EMAIL and STAGING_QA_PASSWORD.")
     if by_hand:
         warn("Sign in in the browser window. Then press Enter here, or close the tab.")
-    asyncio.run(log_in(config, redactor, base_url, path, flags["cdp_url"], flags["channel"], by_hand))
+    asyncio.run(log_in(config, redactor, base_url, path, flags["cdp_url"], flags["channel"], credentials))
     click.echo(f"Saved the session to {path}. It is a credential: do not commit it.")
