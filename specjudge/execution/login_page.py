@@ -21,7 +21,7 @@ _LOGIN_PATH = re.compile(
     r"^(?!.*/(?:settings|security|docs|help)/)(?:.*/(?:log[-_]?[io]n|sign[-_]?[io]n|sessions?/new)|/sso|/auth)(?:\.\w+)?/?$",
     re.I,
 )
-_SIGNS_OUT = re.compile(r"(?:log|sign)s?[-_ ]?(?:out|off)", re.I)
+_SIGNS_OUT = re.compile(r"(?:log|sign)s?[-_ ]?(?:out|off)(?!(?-i:[a-z]))", re.I)  # but no "catalog offers"
 _LOGIN_WORD = re.compile(r"log[-_]?[io]n|sign[-_]?[io]n", re.I)
 
 

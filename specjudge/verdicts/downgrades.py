@@ -117,7 +117,7 @@ def guard_may_explain(planned: Planned, log: Log, so_far: Conclusion) -> Conclus
     if so_far.result is Result.PASS or needs_agent or (log.start and log.start.failed):
         return None
     blocked = [one for one in log.network.blocked if one.hint and one.owner != "step" and one.kind != "navigation"]
-    if all(json.dumps(one.rule) in so_far.detail or one.hint in so_far.detail for one in blocked):
+    if all(one.hint in so_far.detail or (one.rule and json.dumps(one.rule) in so_far.detail) for one in blocked):
         return None
     if (needed := [one for one in blocked if one.owner == "page"]) and "[guard]" not in so_far.detail:
         hint = f"The guard blocked {named(needed)}, which may be why. To allow it, set {advice_for(blocked)}."

@@ -7,6 +7,7 @@ import tomllib
 import pytest
 
 from specjudge.browser.streams import is_error, parsed
+from specjudge.config import GuardConfig
 from tests.support.project import Project, check, spec
 from tests.support.site import Answer, Site, as_json, redirect
 
@@ -53,6 +54,7 @@ def night(tmp_path_factory):
             "/leaves": f"<a href={provider.url}/leak>Go</a>",
             "/many": f"""{SHOW}<iframe src={stranger.url}/frame?a=1></iframe><script>new WebSocket('/live');
                 for (const url of ['/a', '/b', '{stranger.url}/c']) fetch(url, {{method: 'POST'}})</script>""",
+            "/socket": "<h1></h1><script>new WebSocket('/live')</script>",
             "/noisy": f"{SHOW}<iframe src={stranger.url}/ads></iframe><script>fetch('{stranger.url}/collect', {{method: 'POST'}})</script>",
             "/challenged": f"{SHOW}<script src={stranger.url}/a.js></script><img src=/hop?{stranger.url}/b.png><script>show('Done')</script>",
             "/named": f"{SHOW}<script>/Windows NT.*Safari\\/[\\d.]+$/.test(navigator.userAgent) && show('Done')</script>",
@@ -73,6 +75,7 @@ def night(tmp_path_factory):
             shows("card", "/card", "Paid"),
             shows("leaves", "/leaves", "Away", "await page.getByText('Go').click();"),
             shows("many", "/many", "Ready"),
+            shows("socket", "/socket", "Ready"),
             shows("noisy", "/noisy", "Ready"),
             shows("challenged", "/challenged"),
             shows("named", "/named", between="await request.get('/api');"),
@@ -100,6 +103,7 @@ def night(tmp_path_factory):
         ("card", "manual_review HARNESS_DEFECT", "/charge"),
         ("leaves", "fail HARNESS_DEFECT", "tried to leave"),
         ("many", "manual_review HARNESS_DEFECT", "which may be why"),
+        ("socket", "manual_review HARNESS_DEFECT", "[guard] websockets = true"),
         ("noisy", "fail PRODUCT_DEFECT", "/collect"),
         ("challenged", "pass", ""),
         ("named", "pass", ""),
@@ -146,6 +150,21 @@ def test_every_line_that_is_needed_is_given_at_once(night):
     assert listed("frames") == {stranger}
     assert listed("reads") == {"POST /a", "POST /b", f"POST {stranger}/c"}
     assert "websockets = true" in detail
+
+
+def test_frames_are_whole_origins():
+    rules = GuardConfig(frames=["https://*.stripe.com", "https://login.acme.dev:443/"])
+    origins = [
+        "https://js.stripe.com",
+        "https://login.acme.dev",
+        "http://js.stripe.com",
+        "https://js.stripe.com.evil.test",
+        "https://notstripe.com",
+    ]
+    assert [origin for origin in origins if rules.may_embed(origin)] == origins[:2]
+    for bad in ("js.stripe.com", "https://js.stripe.com/v3", "https://*", "https://*stripe.com"):
+        with pytest.raises(ValueError, match="must be a"):
+            GuardConfig(frames=[bad])
 
 
 @pytest.mark.parametrize("title", ["source", "fetches", "short"])

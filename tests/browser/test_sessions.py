@@ -209,7 +209,7 @@ def test_login_by_hand_saves_only_a_sign_in_that_changed_something(tmp_path, sig
             done = threading.Event()
             site.routes |= {
                 "GET /login": FORM + person,
-                "/": lambda _: done.set() or "Hello",
+                "/": "<script>sessionStorage.token = 'tab-token-1'; fetch('/idle')</script>",
                 "/idle": lambda _: done.set() or "",
             }
             keyboard, terminal = pty.openpty()
@@ -223,6 +223,7 @@ def test_login_by_hand_saves_only_a_sign_in_that_changed_something(tmp_path, sig
         finally:
             screen.terminate()
     assert (process.returncode, (tmp_path / "auth.json").exists()) == ((0, True) if signs_in else (3, False)), said
+    assert not signs_in or "tab-token-1" in (tmp_path / "auth.json").read_text()
 
 
 def test_a_session_is_borrowed_and_the_browser_left_as_it_was(tmp_path):
@@ -241,7 +242,7 @@ def test_a_session_is_borrowed_and_the_browser_left_as_it_was(tmp_path):
             ]
         )
         theirs.pages[0].goto(site.url)
-        theirs.pages[0].evaluate("localStorage.token = 'stored-token-1'")
+        theirs.pages[0].evaluate("localStorage.token = 'stored-token-1'; sessionStorage.token = 'tab-token-1'")
         cookies = theirs.cookies()
         project = Project(tmp_path / "project", site.url, "", homes(1))
         assert project.nightly("--cdp-url", f"http://127.0.0.1:{port}").code == 0
@@ -251,3 +252,4 @@ def test_a_session_is_borrowed_and_the_browser_left_as_it_was(tmp_path):
     saved = json.loads((project.root / "playwright/.auth/specjudge.json").read_text())
     assert [cookie["name"] for cookie in saved["cookies"]] == ["sid"]
     assert saved["origins"][0]["localStorage"] == [{"name": "token", "value": "stored-token-1"}]
+    assert saved["origins"][0]["sessionStorage"] == [{"name": "token", "value": "tab-token-1"}]

@@ -9,8 +9,12 @@ import pyotp
 import pytest
 
 from specjudge.browser.credentials import Credentials
+from specjudge.browser.login import only_for
 from specjudge.browser.stored_sessions import with_tokens_of
+from specjudge.compiler import read_project
+from specjudge.config import Config
 from specjudge.domain.errors import UnusableError
+from specjudge.execution.login_page import ends_shared_session
 from tests.support.project import Project, check, spec
 from tests.support.site import Site, as_json, redirect
 
@@ -124,6 +128,31 @@ def test_a_refused_sign_in_is_not_tried_again(tmp_path):
         outcome = Project(tmp_path, site.url, "workers = 1", {"home": spec(*checks)}).nightly(env=variables("owner"))
     assert ([outcome.verdict(title) for title in "ab"], site.writes) == ([NOT_TESTED] * 2, ["POST /login"] * 2)
     assert "did not accept STAGING_QA_EMAIL" in outcome.checks["a"]["detail"]
+
+
+@pytest.mark.parametrize(
+    ("title", "body", "is_last"),
+    [
+        ("menu", "await page.getByTestId('logoutButton').click();", True),
+        ("by link", "await page.goto('/auth/sign-out');", True),
+        ("signs out", "await page.getByText('Salir').click();", True),
+        ("by its URL", "await page.getByText('Salir').click();\nawait page.waitForURL('/entrar');", True),
+        ("only looks", "await expect(page.getByText('Sign out')).toBeVisible();", False),
+        ("other words", "await page.getByText('Catalog offers').click();", False),
+        ("own session", "await page.goto('/login');\nawait page.getByText('Log out').click();", False),
+    ],
+)
+def test_which_checks_may_end_the_shared_session(tmp_path, title, body, is_last):
+    Project(tmp_path, specs={"home": spec(check(title, f"await page.goto('/');\n{body}"))})
+    (planned,) = read_project(Config(root=tmp_path)).planned
+    assert ends_shared_session(planned, "/entrar") == is_last
+
+
+def test_a_saved_session_keeps_the_cookies_of_frames_and_of_no_other_site():
+    domains = ["app.acme.dev", ".acme.dev", "eu.login.test", ".login.test", "mail.test", "notlogin.test"]
+    state = {"cookies": [{"domain": domain} for domain in domains], "origins": []}
+    kept = only_for(frozenset({"https://app.acme.dev", "https://*.login.test"}), state)
+    assert [cookie["domain"] for cookie in kept["cookies"]] == domains[:4]
 
 
 STORES = {
