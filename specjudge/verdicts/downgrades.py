@@ -13,7 +13,7 @@ from specjudge.domain.check import Policy
 from specjudge.domain.guard_advice import advice_for, named
 from specjudge.domain.plan import Clause, Planned
 from specjudge.domain.urls import path_of
-from specjudge.domain.verdict import ABORTED, Cause, NetworkCall, Result, Verdict
+from specjudge.domain.verdict import ABORTED, Blocked, Cause, NetworkCall, Result, Verdict
 from specjudge.verdicts.log import (
     Log,
     LoginPageUsed,
@@ -116,14 +116,21 @@ def guard_may_explain(planned: Planned, log: Log, so_far: Conclusion) -> Conclus
     needs_agent = log.judge == "probe" and not misses(log) and not log.obstacle and bool(planned.plan.gaps)
     if so_far.result is Result.PASS or needs_agent or (log.start and log.start.failed):
         return None
-    blocked = [one for one in log.network.blocked if one.hint and one.owner != "step" and one.kind != "navigation"]
+    blocked = _needing_a_line(log)
     if all(one.hint in so_far.detail or (one.rule and json.dumps(one.rule) in so_far.detail) for one in blocked):
         return None
     if (needed := [one for one in blocked if one.owner == "page"]) and "[guard]" not in so_far.detail:
-        hint = f"The guard blocked {named(needed)}, which may be why. To allow it, set {advice_for(blocked)}."
-        return unsure(Cause.HARNESS_DEFECT, f"{so_far.detail} {hint}")
+        return unsure(Cause.HARNESS_DEFECT, f"{so_far.detail} {_may_be_why(needed, blocked)}")
     hint = f"The guard also blocked {named(blocked)}. If the page needs that, set {advice_for(blocked)}."
     return replace(so_far, detail=f"{so_far.detail} {hint}")
+
+
+def _needing_a_line(log: Log) -> list[Blocked]:
+    return [one for one in log.network.blocked if one.hint and one.owner != "step" and one.kind != "navigation"]
+
+
+def _may_be_why(needed: list[Blocked], to_allow: list[Blocked]) -> str:
+    return f"The guard blocked {named(needed)}, which may be why. To allow it, set {advice_for(to_allow)}."
 
 
 def blocked_step(planned: Planned, log: Log, so_far: Conclusion) -> Conclusion | None:
@@ -168,6 +175,9 @@ def earlier_serial_step(planned: Planned, log: Log, so_far: Conclusion) -> Concl
 
 def environment(planned: Planned, log: Log, so_far: Conclusion) -> Conclusion | None:
     why = _site_unusable(log, so_far) or _session_unusable(planned, log, so_far)
+    # A page that can't renew its token, by a hidden frame or a POST, looks just like a session that has ended.
+    if _SIGN_IN_AGAIN in why and (needed := [one for one in _needing_a_line(log) if one.owner == "page"]):
+        why += f" {_may_be_why(needed, needed)}"
     return unsure(Cause.ENVIRONMENT_DEFECT, why) if why else None
 
 
