@@ -6,9 +6,7 @@ import shutil
 import subprocess
 import time
 from collections.abc import Callable
-from http.client import HTTPException
 from typing import Literal
-from urllib.error import HTTPError
 
 from specjudge.agent.backends import chosen_backend, closing, open_agent
 from specjudge.browser.accounts import read_state
@@ -21,7 +19,7 @@ from specjudge.notify.environment import github_target, has_github_token, slack_
 from specjudge.planning.blockers import summary
 from specjudge.redaction import Redactor
 from specjudge.runner.build_id import ask_site
-from specjudge.runner.site_access import account_name, default_account, form_credentials
+from specjudge.runner.site_access import account_name, default_account, form_credentials, sign_ins
 from specjudge.runner.suite import Suite, selected_suite
 from specjudge.store.acks import Acks
 from specjudge.store.ledger import WAY_ON
@@ -102,9 +100,10 @@ def _sessions(suite: Suite) -> str:
     default = default_account(suite, signs_in=bool(form_credentials()))
     names = {account_name(one.check, suite.config, default) for one in suite.planned if one.check.is_judged} - {""}
     said = []
-    if form_credentials():
-        names -= {default}
-        said.append("signs in with STAGING_QA_EMAIL and STAGING_QA_PASSWORD")
+    for name, credentials in sign_ins(suite).items():
+        credentials.require_valid()
+        names.discard(name)
+        said.append(f"signs in with {credentials.variables}")
     for name in sorted(names):
         state = read_state(suite.config.root / name)
         lasting = [cookie for cookie in state["cookies"] if not 0 < cookie["expires"] < time.time()]
@@ -115,16 +114,7 @@ def _sessions(suite: Suite) -> str:
 
 
 def _site(config: Config) -> str:
-    url = config.base_url_of("")
-    try:
-        ask_site(config, url)
-    except HTTPError as error:
-        if error.code in (401, 403, 429) or error.code >= 500:
-            raise UnusableError(f"{url} answers {error.code}. Check that it is up, and [headers].") from None
-    except (OSError, HTTPException) as error:
-        is_untrusted = "CERTIFICATE" in str(error)
-        fix = "To accept its certificate, set ignore_https_errors = true." if is_untrusted else "Check base_url."
-        raise UnusableError(f"{url} can't be reached: {getattr(error, 'reason', error)}. {fix}") from None
+    ask_site(config, url := config.base_url_of(""))
     return f"{url} answers"
 
 

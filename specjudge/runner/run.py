@@ -121,7 +121,8 @@ class _Run:
             if not all(map(settled_by_reading, self._planned)):
                 await check_runner.access.chromium.version()  # a missing browser is one error, not one for each check
             self._emit(RunStarted(len(self._planned), config.base_url or "", self.agent_name))
-            await run_units(units(self._planned, last_judged), writes_as, config.workers, self._judge_unit)
+            ordered = units(self._planned, last_judged)
+            await run_units(ordered, writes_as, config.workers, self._judge_unit, config.login_path)
             self.is_complete = True
 
     async def _judge_unit(self, unit: Unit) -> None:

@@ -24,7 +24,7 @@ async def run_units(
     writes_as: Callable[[Planned], str | None],
     workers: int,
     run: Callable[[Unit], Awaitable[None]],
-    login_path: str | None = None,
+    login_path: str | None,
 ) -> None:
     """`writes_as` gives a check's account if it may write."""
 

@@ -100,6 +100,12 @@ def test_each_scenario_signs_in_with_its_own_variables_and_second_factor(tmp_pat
     assert not [name for name, data in project.stored_bytes().items() if KEY.encode() in data]
 
 
+def test_doctor_knows_a_scenario_that_signs_in(tmp_path):
+    project = Project(tmp_path, "http://staging.test", "", {"home": spec(greets("a", "owner"), scenario="TRIAL")})
+    said = project.run("doctor", env=variables("owner", "TRIAL_") | {"SPECJUDGE_BROWSER": "none"}).stdout
+    assert "✓ session  signs in with STAGING_QA_TRIAL_EMAIL" in said
+
+
 def test_sign_outs_run_last_and_an_ended_session_is_replaced(tmp_path):
     leaves = "await page.getByText('Abmelden').click();\nawait expect(page).toHaveURL('/login');"
     checks = [

@@ -140,6 +140,7 @@ class Toolbox:
         calls = [one for one in session.traffic.calls if one.failed or one.kind in ("document", "xhr", "fetch")]
         lines = [
             *map(str, calls[-_MOST_CALLS_SHOWN:]),
+            *(f"stream: {line}" for line in session.traffic.streams.lines(10)),
             *(f"blocked: {one.request}" for one in session.request_policy.blocked),
         ]
         return Reply([quoted("network", "\n".join(session.redactor.text(line)[:300] for line in lines) or "none")])
