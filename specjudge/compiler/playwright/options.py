@@ -77,7 +77,7 @@ def as_json(walk: Walk, node: Node, arguments: Value) -> Options:
     """Arguments that are plain data, as the option `given`."""
     text = formulas.work_out(walk, node, "JSON.stringify($[0])", [arguments], "string")
     if not is_string(text) or any(isinstance(one, Function | Regex) for one in within([arguments], 6)):
-        raise UntypedError("its arguments can't be worked out from the source")
+        raise UntypedError("the arguments of this call can't be worked out from the source")
     if isinstance(text, Computed):
         text.label = "arguments"
     return {"given": walk.names.entered(text)}
