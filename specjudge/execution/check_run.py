@@ -381,7 +381,9 @@ class CheckRun(AutomaticRun):
             if self.is_waiting:
                 await self._page.require_session(self._position)
         if self.plan.mocked:
-            self._events.append(MocksCompared(tuple(await self.mocks.drift())))
+            self._events.append(
+                MocksCompared(tuple(await self.mocks.drift()), tuple(await self.mocks.errors_not_met()))
+            )
         self.log_browser_notes()
 
     async def snapshot(self, *, has_passed: bool) -> snapshots.PageSnapshot | None:

@@ -129,6 +129,9 @@ class Examples:
         actual, seen = seen.actual, self.with_inputs(clause, seen)
         if not seen.held:
             return seen if self._plan.is_bound_live(clause) else await self.left_open(clause, seen)
+        if refusal := await self._mocks.refusal_behind(typed):
+            why = f"it is there, but not from the data that the test means, as {refusal}"
+            return await self.left_open(clause, seen.model_copy(update={"held": False, "actual": why}))
         self._found.update(words_of(typed))
         await self._require_other_source(used, self._variables.fill(typed.locator))
         texts = [as_text(one.found.value) for one in used if one.found]

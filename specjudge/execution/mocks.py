@@ -93,6 +93,17 @@ class Mocks:
         found = ((call, mocks.states_apart(call.mock, call.live)) for call in await self.calls())
         return sorted({f"{path_of(call.url)}: {state}" for call, states in found for state in states})
 
+    async def errors_not_met(self) -> list[str]:
+        """Errors that a mock makes and the site did not. A 404 or an abort may only be a mock's way to say "unknown"."""
+        calls = (call for call in await self.calls() if call.live.is_ok and (call.mock.status or 0) >= 400)
+        return [f"{path_of(call.url)} answering {call.mock.status}" for call in calls if call.mock.status != 404]
+
+    async def refusal_behind(self, typed: Expectation) -> str:
+        """The site's error for the call from which the mocks give these words. An error page may repeat a name."""
+        calls = [call for call in await self.calls() if call.mock.is_ok and call.gives(words_of(typed))]
+        refused = (call for call in calls if not call.live.is_ok and call.request.method == "GET")
+        return next((f"{path_of(call.url)} answered {call.live.status}" for call in refused), "")
+
     async def source_of(self, typed: Action | Expectation | None) -> Literal["mock", "site", "unknown"]:
         """Where the words of a step or an assertion come from. A number may be worked out from any mock."""
         words, calls = words_of(typed), await self.calls()

@@ -17,6 +17,7 @@ from specjudge.domain.verdict import ABORTED, Blocked, Cause, NetworkCall, Resul
 from specjudge.verdicts.log import (
     Log,
     LoginPageUsed,
+    MocksCompared,
     StartErrorExpected,
     TimeoutExceeded,
     TurnedAway,
@@ -84,6 +85,13 @@ def failed_write(planned: Planned, log: Log, so_far: Conclusion) -> Conclusion |
     call = next((call for call in writes if (call.status or 0) >= 500 or call.error.startswith("net::")), None)
     if so_far.result is Result.PASS and call:
         return unsure(Cause.PRODUCT_DEFECT, f"The page looks right, but a write failed: {call}.")
+    return None
+
+
+def mocked_error_not_met(planned: Planned, log: Log, so_far: Conclusion) -> Conclusion | None:
+    if so_far.result is Result.PASS and (compared := log.last(MocksCompared)) and compared.errors_not_met:
+        detail = f"Every clause held, but the test is about {compared.errors_not_met[0]}, which the site did not do."
+        return unsure(Cause.SPEC_GAP, detail)
     return None
 
 
@@ -241,6 +249,7 @@ DOWNGRADES: tuple[DowngradeRule, ...] = (
     binding_failure_stands,
     passed_last_time,
     failed_write,
+    mocked_error_not_met,
     too_slow,
     browser_error_page,
     broken_start_page,

@@ -107,6 +107,7 @@ class ExampleDiffered:
 @dataclass(frozen=True)
 class MocksCompared:
     drift: tuple[Drift, ...]
+    errors_not_met: tuple[str, ...] = ()  # the test is about these, and the site answered well
 
 
 @dataclass(frozen=True)

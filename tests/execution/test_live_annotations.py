@@ -10,6 +10,7 @@ from tests.support.steps import BROKEN, DOUBTED, SPEC, hidden, press, visible
 ANSWERS = {
     "": listing(),
     "blank": listing(),
+    "Demo": {"error": "Demo is not known", "total": 0, "items": []},
     "short": listing(total=1200),
     "rising": listing(ITEMS[::-1]),
     "empty": listing([]),
@@ -52,6 +53,8 @@ CASES = {
     "two misses": (opened(rule(SUM), rule(FALLS, ROWS), press("Atlas"), ABOUT, query="short"), "", BROKEN, ""),
     "the site's wording": (opened(visible("All projects")), "", SPEC, "the site's own wording"),
     "an error state": (opened(visible("Could not load"), mock="await mock(page, { error: true, total: 0 }, 500);"), "", SPEC, "the mock answers 500, and the site answers 200"),
+    "an error that never came": (opened(visible("Projects"), mock="await mock(page, { error: true }, 503);"), "", SPEC, "is about /api/projects answering 503"),
+    "a name on an error page": (opened(visible("Demo"), query="Demo"), "", SPEC, "/api/projects answered 404"),
     "absent mock data": (opened(visible("Projects"), hidden("Sample")), "", SPEC, "its absence proves nothing"),
     "drift and a miss": (opened(NAME, query="renamed"), "", DOUBTED, "items[].name is a string in the mock, and is missing on the site"),
     "drift alone": (opened(rule(SUM), query="dayless"), "", "pass", ""),

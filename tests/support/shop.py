@@ -5,7 +5,7 @@ from tests.support.site import as_json
 PAGE = """<h1>Projects</h1><table></table><p data-testid=total></p><p id=note></p><h2></h2><script>
 const at = (name) => document.querySelector(name);
 fetch('/api/projects' + location.search).then((answer) => answer.json()).then(({ items, total, error }) => {
-  at('#note').textContent = error ? 'Could not load' : items.length ? '' : 'Nothing yet';
+  at('#note').textContent = error ? `Could not load: ${error}` : items.length ? '' : 'Nothing yet';
   at('[data-testid=total]').textContent = `${total.toLocaleString('en')} deploys`;
   if (location.search.includes('blank')) return;
   for (const { name, deploys, day } of items)
@@ -37,7 +37,12 @@ def listing(items=ITEMS, **more):
 
 def routes(answers):
     """`answers` maps the page's query to what its API answers."""
-    return {"/": PAGE, "/api/projects": lambda hit: as_json(answers[hit.url.partition("?")[2]])}
+
+    def answer(hit):
+        body = answers[hit.url.partition("?")[2]]
+        return as_json(body, 404 if "error" in body else 200)
+
+    return {"/": PAGE, "/api/projects": answer}
 
 
 def opened(*lines, query="", mock="await mock(page);"):
