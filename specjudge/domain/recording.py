@@ -38,6 +38,7 @@ class Recording(Record):
     run_id: str
     moves: tuple[Move, ...]
     writes: tuple[AgreedWrite, ...] = ()
+    drift: tuple[str, ...] = ()  # the signatures of the fields that had drifted when its formulas were reviewed
     # In place of moves: the site was not in the state that the test's mocks make. A digest of how they differed.
     absent_state: str = ""
 

@@ -68,7 +68,7 @@ FailOn = Literal["fail", "manual_review", "never"]
 # that is in no mock. outdated: a recorded formula no longer holds. suspect: a formula held on text such as "NaN".
 Basis = Literal["measured", "chosen", "judged", "waived", "untaken", "example", "wording", "outdated", "suspect"]
 OPEN_STATES = {
-    "example": "example differs", "wording": "wording differs", "outdated": "recorded formula is false",
+    "example": "example differs", "wording": "wording differs", "outdated": "recorded formula in doubt",
     "suspect": "suspect text",
 }  # fmt: skip
 BlockedKind = Literal["write", "navigation", "frame", "socket", "dialog"]

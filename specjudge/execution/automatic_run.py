@@ -65,7 +65,7 @@ class AutomaticRun:
         self._examples = Examples(
             session, self.plan, self.variables, self._driver, self._page, self.mocks, self._events.append
         )
-        self.recording = recording
+        self.recording, self._has_agent = recording, bool(ask)
         self._has_helper, self._waits_at_examples = bool(recording or ask), waits_at_examples
         self._position = 0
         self._ended = False

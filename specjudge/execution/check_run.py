@@ -13,6 +13,7 @@ from specjudge.browser import snapshots
 from specjudge.browser.errors import Crashed, Missed, Unsupported
 from specjudge.domain.errors import Refusal
 from specjudge.domain.live import examples_in
+from specjudge.domain.mocks import Drift
 from specjudge.domain.plan import Clause, Gap, PlanItem, Step
 from specjudge.domain.record import digest
 from specjudge.domain.recording import Move
@@ -319,11 +320,19 @@ class CheckRun(AutomaticRun):
             if self._by == "agent":
                 raise Refusal(str(error)) from None
             return self._without_formula(clause, error, "replay")
+        if seen.held and self._by == "replay" and self._has_agent and (drift := await self._new_drift(clause)):
+            # A rule that allows for a missing value would hold with every value missing.
+            why = f"it holds, but the API has changed since it was recorded ({drift[0]}), with {seen.actual}"
+            seen = seen.model_copy(update={"held": False, "basis": "outdated", "actual": why})
         if not seen.is_open:
             self._record(move)
         elif seen.basis == "outdated":
             await self._examples.left_open(clause, seen)
         self._conclude(clause, seen, rule.element or (clause.locator))
+
+    async def _new_drift(self, clause: Clause) -> list[Drift]:
+        known = self.recording.drift if self.recording else ()
+        return [one for one in await self.mocks.drift(clause.expectation) if one.signature not in known]
 
     async def shown(self, clause: Clause) -> list[str] | None:
         """What a rule for this clause would be given on the page as it is, if that can be told."""

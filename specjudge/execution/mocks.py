@@ -94,7 +94,7 @@ class Mocks:
         return sorted({f"{path_of(call.url)}: {state}" for call, states in found for state in states})
 
     async def errors_not_met(self) -> list[str]:
-        """Errors that a mock makes and the site did not. A 404 or an abort may only be a mock's way to say "unknown"."""
+        """Errors that a mock makes and the site did not. With a 404 or an abort, it may only not know the URL."""
         calls = (call for call in await self.calls() if call.live.is_ok and (call.mock.status or 0) >= 400)
         return [f"{path_of(call.url)} answering {call.mock.status}" for call in calls if call.mock.status != 404]
 

@@ -42,7 +42,11 @@ def with_moves(verdict: Verdict, planned: Planned, log: Log, run_id: str, suite:
     if verdict.decided_by != "agent" or verdict.result is not Result.PASS:
         return verdict
     recording = Recording(
-        key=_key(planned, suite), run_id=run_id, moves=tuple(log.all(Move)), writes=tuple(log.all(AgreedWrite))
+        key=_key(planned, suite),
+        run_id=run_id,
+        moves=tuple(log.all(Move)),
+        writes=tuple(log.all(AgreedWrite)),
+        drift=tuple(one.signature for one in verdict.drift),
     )
     if earlier := recording_of(planned, suite):
         replaced = tuple(one for one in earlier.formulas if one not in recording.formulas)

@@ -89,6 +89,9 @@ def nights(tmp_path_factory):
         found["plan"] = project.run("plan", "--agent", "none", "--page", "kept").stdout
         answers[""] = listing([{"name": "Zephyr", "deploys": 31, "day": "2026-04-01"}, *ITEMS[1:]])
         night("other data", {}, "--page", "kept")
+        answers[""] = listing() | {"total": "1252"}
+        night("drift and no agent", None, "--grep", "rules")
+        night("drift", {"rules": [[*BOTH_RULES, submit("pass")]]}, "--grep", "rules")
         answers[""] = listing(ITEMS[::-1])
         night("no agent", None, "--page", "kept")
         night("changed", {"rules": [[call("live_rule", clause="c2", rule=RISING), submit("pass")]]}, "--page", "kept")
@@ -138,6 +141,13 @@ def test_odd_text_is_put_to_the_agent(nights):
     outcome, model = nights["first"]
     assert "a broken page shows" in model.asked("judge", "an odd date")[1].last
     assert outcome.verdict("an odd date") == BROKEN
+
+
+def test_new_drift_has_the_agent_look_at_a_rule_that_holds(nights):
+    assert nights["drift and no agent"][0].verdict("rules") == "pass"
+    outcome, model = nights["drift"]
+    assert "total is a number in the mock, and is a string on the site" in model.asked("judge", "rules")[0].first
+    assert (outcome.verdict("rules"), outcome.checks["rules"]["replaced"]) == ("pass", [])
 
 
 def test_a_recorded_rule_that_is_false_needs_an_agent(nights):

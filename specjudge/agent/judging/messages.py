@@ -13,11 +13,12 @@ from specjudge.verdicts.opinions import may_be_judged
 _LONGEST_ACTUAL = 400
 _MOST_LINES = 60
 _FOR_EXAMPLES = {
-    "example": "Settle its intent with live_values or live_rule. Opine only if no formula can say it.",
+    "example": "Settle its intent with live_values or live_rule. Opine only if no formula can say it. "
+    "If the page is only slow to show it, act wait, and then expect.",
     "wording": "That text is in no mock, so it is the site's own wording. If the site is not in the mock's state, "
     "submit spec_gap data. If the wording has changed, submit spec_gap locator. If it is missing, opine that it is.",
-    "outdated": "The recorded formula no longer holds. If the site is wrong, give it again as a live_rule, and submit "
-    "fail. Change it only if it was stricter than the test means.",
+    "outdated": "The recorded formula is in doubt. If the site is wrong, show that with a live_rule, and submit fail. "
+    "If it is right, give the formula again, changed only if it was stricter than the test means.",
     "suspect": "The formula holds, but on text that a broken page shows. Opine whether that text is right.",
 }
 
