@@ -44,7 +44,7 @@ class LiveFormula(Record):
         """As an annotation has it."""
         if self.example:
             return f"{self.written_example} = {self.formula}"
-        return f"{self.formula} // shown: {self.element}" if self.element else self.formula
+        return f"{self.formula} // css: {self.element.parts[0].value}" if self.element else self.formula
 
     def __str__(self) -> str:
         return self.written if self.example else f"{self.clause}: {self.written}"

@@ -221,6 +221,7 @@ class Plan(Record):
     examples: bool = False  # its literals are examples, not binding
     live: tuple[LiveFormula, ...] = ()  # those of its annotations
     learned: tuple[LiveFormula, ...] = ()  # the agent's, to be shown. It is the recording's moves that are run
+    landmarks: tuple[Expectation, ...] = ()  # what tests expect of its start page, if this one expects an absence
     hidden_mocks: bool = False  # it also fakes sockets or scripts, whose data the rules don't follow
     stop: str = ""  # the id of the confirming step, before which the check stops
     author: Literal["rules", "agent"] = "rules"

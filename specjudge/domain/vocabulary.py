@@ -86,6 +86,12 @@ class Locator(Record):
         """Whether the agent must supply the element that the chain starts from."""
         return self.parts[0].kind == "unknown"
 
+    @property
+    def names_its_element(self) -> bool:
+        """Whether it picks by words, and not only by a role or a tag."""
+        kinds = ("text", "label", "placeholder", "alt", "title")
+        return any(part.kind in kinds or part.options.keys() & {"name", "has_text"} for part in self.parts)
+
     def within(self, scope: "Locator") -> "Locator":
         return Locator(parts=scope.parts + self.parts[1:])
 
@@ -205,6 +211,11 @@ class Expectation(Record):
         is_empty = self.matcher in ("toBeHidden", "toBeEmpty") or self.expected in ("", (), 0, Pattern(source="^$"))
         is_denied = any(self.options.get(state) is False for state in _STATE_OPTIONS)
         return sum((self.negated, is_empty, is_denied)) % 2 == 1
+
+    @property
+    def names_content(self) -> bool:
+        has_words = "Text" in self.matcher or self.matcher == "toHaveTitle"
+        return has_words or bool(self.locator and self.locator.names_its_element)
 
     @property
     def call(self) -> str:

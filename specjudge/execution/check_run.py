@@ -12,19 +12,15 @@ from typing import Literal
 from specjudge.browser import snapshots
 from specjudge.browser.errors import Crashed, Missed, Unsupported
 from specjudge.domain.errors import Refusal
-from specjudge.domain.live import examples_in
-from specjudge.domain.mocks import Drift
 from specjudge.domain.plan import Clause, Gap, PlanItem, Step
-from specjudge.domain.record import digest
 from specjudge.domain.recording import Move
 from specjudge.domain.urls import path_of
 from specjudge.domain.verdict import Basis, Cause, Observation, StepTaken
 from specjudge.domain.vocabulary import Action, Captured, Expectation, placeholder
 from specjudge.execution import refusals
-from specjudge.execution.automatic_run import AutomaticRun
 from specjudge.execution.clean_up import CleanUp
-from specjudge.execution.driver import By
 from specjudge.execution.live_inputs import Unmeasurable
+from specjudge.execution.live_moves import LiveMoves
 from specjudge.execution.page_checks import CannotGoOn
 from specjudge.execution.risky_controls import aims
 from specjudge.verdicts.log import (
@@ -38,18 +34,8 @@ from specjudge.verdicts.log import (
 from specjudge.verdicts.opinions import is_off_the_page, may_be_judged
 
 
-class CheckRun(AutomaticRun):
+class CheckRun(LiveMoves):
     # The moves that the agent and replay make. Each raises Refusal if it is not allowed now.
-
-    @property
-    def _by(self) -> By:
-        return "agent" if self.log.judge == "agent" else "replay"
-
-    def _record(self, move: Move) -> None:
-        fields = ("action", "expectation", "element", "identity", "values", "sighted")
-        self._events.append(
-            move.model_copy(update={name: self.variables.unfill(getattr(move, name)) for name in fields})
-        )
 
     def supply(self, values: dict[str, str]) -> None:
         self.variables.supply(values, self._position)
@@ -271,85 +257,6 @@ class CheckRun(AutomaticRun):
         if not (self.current is clause and seen.held):
             await self.advance()
         return None
-
-    async def live(self, move: Move) -> None:
-        """Give live values for examples, or a live rule for the clause that is due."""
-        item = self.due(move.formulas[0].clause)
-        move = move.model_copy(update={"item": item.id})
-        if isinstance(item, Clause) and move.formulas[0].clause:
-            await self._by_rule(item, move)
-        else:
-            examples = [one.example for one in move.formulas]
-            restart = self._restart_for(examples)
-            refusals.require_examples(move.formulas, self.plan, self._position if restart is None else restart)
-            self._examples.define(move.formulas, self._by)
-            self._record(move)
-            if restart is not None:
-                self._go_back(restart)
-            elif examples_in(item.typed, examples):
-                self._forget_tries(item)
-                self._stuck = ""
-        await self.advance(self._position if self.current is item else -1)
-
-    def _restart_for(self, examples: list[str]) -> int | None:
-        """The `goto` from which to go through again, if a step that is already done had one of these examples."""
-        done = self.plan.items[: self._position]
-        first = next(
-            (n for n, one in enumerate(done) if isinstance(one, Step) and examples_in(one.action, examples)), None
-        )
-        if first is None:
-            return None
-        opens = [n for n, one in enumerate(done[: first + 1]) if isinstance(one, Step) and one.action.kind == "goto"]
-        if not opens or self._has_missed or self._rounds or any(seen.is_miss for seen in self.log.observations):
-            raise Refusal(f"{done[first].id} was already carried out with that example, and can't be done again.")
-        return opens[-1]
-
-    def _go_back(self, position: int) -> None:
-        again = {item.id for item in self.plan.items[position:]}
-        self._withdraw([seen for seen in self.log.observations if seen.clause in again])
-        self._blocks.leave_all()
-        self._go_to(position)
-
-    async def _by_rule(self, clause: Clause, move: Move) -> None:
-        rule = move.formulas[0]
-        if not may_be_judged(clause, self.plan):
-            raise Refusal(f"{clause.id} is binding, so no rule of yours can take its place.")
-        try:
-            seen = await self._examples.by_rule(clause, rule, self._by)
-        except Unmeasurable as error:
-            if self._by == "agent":
-                raise Refusal(str(error)) from None
-            return self._without_formula(clause, error, "replay")
-        if seen.held and self._by == "replay" and self._has_agent and (drift := await self._new_drift(clause)):
-            # A rule that allows for a missing value would hold with every value missing.
-            why = f"it holds, but the API has changed since it was recorded ({drift[0]}), with {seen.actual}"
-            seen = seen.model_copy(update={"held": False, "basis": "outdated", "actual": why})
-        if not seen.is_open:
-            self._record(move)
-        elif seen.basis == "outdated":
-            await self._examples.left_open(clause, seen)
-        self._conclude(clause, seen, rule.element or (clause.locator))
-
-    async def _new_drift(self, clause: Clause) -> list[Drift]:
-        known = self.recording.drift if self.recording else ()
-        return [one for one in await self.mocks.drift(clause.expectation) if one.signature not in known]
-
-    async def shown(self, clause: Clause) -> list[str] | None:
-        """What a rule for this clause would be given on the page as it is, if that can be told."""
-        with suppress(Unmeasurable):
-            return (await self._examples.shown(clause))[0] if self._is_typed(clause) else None
-        return None
-
-    async def absent_state(self) -> str:
-        """If it waits at an example: a digest that lasts while the site differs from the mocks in the same way."""
-        if not (self.log.left_open and (item := self.current)):
-            return ""
-        page = await self.session.main_state()
-        states = await self.mocks.states_apart() or [self.variables.unfill(page.text if page else "")]
-        failed = sorted(
-            {f"{path_of(call.url)} {call.status}" for call in self.session.traffic.calls if call.failed and call.own}
-        )
-        return digest(item.id, *states, *failed)[:24]
 
     async def opine(self, clause: Clause, move: Move, holds: bool | None) -> None:
         """`holds` is None in a replay: the opinion stands if the text is the same, and must be asked for if not."""

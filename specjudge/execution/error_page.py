@@ -5,7 +5,6 @@ from specjudge.browser.session import Session
 from specjudge.domain.plan import Planned
 from specjudge.domain.verdict import NetworkCall
 from specjudge.domain.vocabulary import Expectation, texts
-from specjudge.execution.page_states import names_content
 
 
 def asserts_status(planned: Planned, page: NetworkCall) -> bool:
@@ -22,7 +21,7 @@ async def is_shown_by(session: Session, planned: Planned, page: NetworkCall, hel
     The signs are that the test names the status, and that what it found is in the page's own content, and not in its
     navigation. One is enough for a 4xx. A server error or a rate limit takes both.
     """
-    if not names_content(held):
+    if not held.names_content:
         return False
     names_status = any(
         str(page.status) in text for text in (planned.check.title, page.url.split("/", 3)[-1], *texts(held))

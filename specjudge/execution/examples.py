@@ -177,7 +177,9 @@ class Examples:
 
     async def shown(self, clause: Clause, element: Locator | None = None) -> tuple[list[str], Locator | None]:
         """What a rule for this clause is about, and the locator that finds it."""
-        typed = clause.expectation and await self.with_values(clause.expectation)
+        typed = clause.expectation
+        if typed and typed.locator and not element:  # what it expects is no concern of a rule
+            typed = await self.with_values(typed.model_copy(update={"expected": None}))
         try:
             if element := element or (typed.locator if typed else None):
                 element = self._variables.resolve(element)

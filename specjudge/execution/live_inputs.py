@@ -31,7 +31,9 @@ class Unmeasurable(Exception):
         self.cause, self.lacks_data = cause, lacks_data  # the site has too little data, which no agent can mend
 
     def of(self, subject: str) -> "Unmeasurable":
-        return Unmeasurable(f"{subject} {self}.", self.cause, lacks_data=self.lacks_data)
+        """As a whole sentence, unless it is one already."""
+        why = str(self) if str(self).endswith(".") else f"{subject} {self}."
+        return Unmeasurable(why, self.cause, lacks_data=self.lacks_data)
 
 
 @dataclass

@@ -13,7 +13,7 @@ from specjudge.browser.session import FrameState, Session
 from specjudge.domain.plan import Clause, Gap, Plan, PlanItem, Planned, Step
 from specjudge.domain.urls import path_of
 from specjudge.domain.vocabulary import Action, Expectation, lacks_element, texts
-from specjudge.execution.page_states import names_content, names_its_element, presences, state_at
+from specjudge.execution.page_states import presences, state_at
 from specjudge.execution.variables import Variables
 
 # These words only add doubt. A page that configures signing in, such as /settings/sso, is no login page.
@@ -113,7 +113,7 @@ class LoginPage:
         for expectation in presences(here):
             if expectation.matcher == "toHaveURL" and await self._holds(expectation):
                 return True
-            if expectation.locator and names_content(expectation) and await self._holds(expectation):
+            if expectation.locator and expectation.names_content and await self._holds(expectation):
                 place = await place_of(self._session, self._variables.fill(expectation.locator))
                 if place.is_sign_in_button or (place.in_content and not is_suspect):
                     return True
@@ -138,7 +138,7 @@ class LoginPage:
             is_absence = isinstance(typed, Expectation) and typed.is_absence
             if typed and typed.locator and not lacks_element(typed) and not is_absence:
                 place = await place_of(self._session, self._variables.fill(typed.locator))
-                if (place.is_sign_in_button and names_its_element(typed.locator)) or (
+                if (place.is_sign_in_button and typed.locator.names_its_element) or (
                     place.is_password and not is_suspect
                 ):
                     return True

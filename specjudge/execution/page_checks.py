@@ -7,16 +7,17 @@ from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from specjudge.browser.actions import perform
+from specjudge.browser.elements import place_of
 from specjudge.browser.errors import Missed, Unsupported
 from specjudge.browser.expectations import measure
 from specjudge.browser.session import CALM_SECONDS, FrameState, Session
-from specjudge.domain.plan import Planned, Step
+from specjudge.domain.plan import PlanItem, Planned, Step
 from specjudge.domain.urls import origin
 from specjudge.domain.verdict import ABORTED, Cause, NetworkCall, Observation, Obstacle
 from specjudge.domain.vocabulary import Action, Expectation, Locator, placeholder, texts
 from specjudge.execution import absences, error_page
 from specjudge.execution.login_page import LoginPage
-from specjudge.execution.page_states import names_content, presences, state_at
+from specjudge.execution.page_states import presences, state_at
 from specjudge.execution.variables import Variables
 from specjudge.verdicts.log import (
     Event,
@@ -97,7 +98,7 @@ class PageChecks:
         self._log(StartPageAnswered(page))
         if page.failed and error_page.asserts_status(self._planned, page):
             self._expect_error(page)
-        elif page.failed and not any(map(names_content, presences(state_at(self._planned.plan, position)))):
+        elif page.failed and not any(one.names_content for one in presences(state_at(self._planned.plan, position))):
             raise CannotGoOn
 
     def _expect_error(self, page: NetworkCall) -> None:
@@ -279,9 +280,19 @@ class PageChecks:
         ]
         has_anchor = self._anchors.shows_nothing_new(state) or await self._anchors.any_is_shown(expected)
         has_anchor = has_anchor or any(
-            found.locator and found.wants_visible and names_content(found) for found in self._found
+            found.locator and found.wants_visible and found.names_content for found in self._found
         )
-        return None if has_anchor else Obstacle(Cause.SPEC_GAP, _NO_ANCHOR)
+        return None if has_anchor or await self._shows_landmark(here) else Obstacle(Cause.SPEC_GAP, _NO_ANCHOR)
+
+    async def _shows_landmark(self, here: tuple[PlanItem, ...]) -> bool:
+        plan = self._planned.plan
+        for landmark in plan.landmarks if here[:1] == plan.items[1:2] else ():
+            with suppress(Missed, Unsupported):
+                is_error = any(map(absences.ERROR_WORDS.search, texts(landmark)))
+                is_content = landmark.locator and (await place_of(self._session, landmark.locator)).in_content
+                if is_content and not is_error and (await measure(self._session, landmark, at_once=True)).held:
+                    return True
+        return False
 
     def _expected_statuses(self) -> set[int]:
         plan, values = self._planned.plan, self._variables.values

@@ -1,7 +1,7 @@
 """The part of a plan that is about one state of the page, and what it says of that page."""
 
 from specjudge.domain.plan import Clause, Gap, Plan, PlanItem, Step
-from specjudge.domain.vocabulary import Action, Expectation, Locator
+from specjudge.domain.vocabulary import Action, Expectation
 
 
 def changes_page(action: Action) -> bool:
@@ -26,16 +26,3 @@ def presences(items: tuple[PlanItem, ...]) -> list[Expectation]:
     """What these items expect to be on the page."""
     expectations = (item.expectation for item in items if isinstance(item, Clause) and item.expectation)
     return [one for one in expectations if not one.is_absence and not one.is_about_value]
-
-
-def names_its_element(locator: Locator) -> bool:
-    """Whether it picks by words, and not only by a role or a tag."""
-    return any(
-        part.kind in ("text", "label", "placeholder", "alt", "title") or part.options.keys() & {"name", "has_text"}
-        for part in locator.parts
-    )
-
-
-def names_content(expectation: Expectation) -> bool:
-    has_words = "Text" in expectation.matcher or expectation.matcher == "toHaveTitle"
-    return has_words or bool(expectation.locator and names_its_element(expectation.locator))

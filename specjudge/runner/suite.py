@@ -12,6 +12,7 @@ from specjudge.domain.progress import Emit, Notice
 from specjudge.domain.record import digest
 from specjudge.domain.text import first_few
 from specjudge.domain.verdict import Problem
+from specjudge.planning.landmarks import with_landmarks
 from specjudge.planning.prepare import prepare
 from specjudge.planning.selection import on_pages, select, shard
 from specjudge.redaction import Redactor
@@ -58,7 +59,9 @@ def read_suite(config: Config, redactor: Redactor, emit: Emit, pages: Sequence[s
     for kind, named in (("page", config.pages), ("scenario", config.scenarios)):
         for name in sorted(named.keys() - {getattr(one.check, kind) for one in project.planned}):
             emit(Notice(f"[{kind}s.{name}] has no effect: no check has that {kind}."))
-    planned = [prepare(_with_own_role(one, project.playwright, config), config) for one in project.planned]
+    planned = with_landmarks(
+        [prepare(_with_own_role(one, project.playwright, config), config) for one in project.planned]
+    )
     learn_passwords(planned, redactor)
     return Suite(
         config,

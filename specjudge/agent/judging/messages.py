@@ -31,6 +31,8 @@ def step_line(step: StepTaken) -> str:
 def observation_line(seen: Observation, longest: int = _LONGEST_ACTUAL) -> str:
     state = {True: "held", False: "DID NOT HOLD", None: "could not be told"}[seen.held]
     actual = seen.actual if len(seen.actual) <= longest else f"{seen.actual[:longest]} …"
+    if seen.basis == "outdated":
+        return f"{seen.clause} is in doubt (outdated): {actual}"
     if seen.basis in ("example", "wording"):
         return f"{seen.clause} differs from the spec ({seen.basis}); found: {actual}"
     return f"{seen.clause} {state} ({seen.basis}): {seen.claim}; found: {actual}"
