@@ -8,6 +8,7 @@ from specjudge.agent.judging.messages import timeline
 from specjudge.agent.task import Agent, Arguments, Content, Task, ask, quoted
 from specjudge.domain.errors import Exit, SpecjudgeError, worst_exit
 from specjudge.domain.plan import Planned
+from specjudge.domain.snapshot import paged
 from specjudge.domain.verdict import Cause, Result, Review, Usage, Verdict
 from specjudge.redaction import Redactor
 
@@ -76,6 +77,7 @@ def case_file(verdict: Verdict, root: Path) -> list[Content]:
     log += [f"failed call: {call}" for call in verdict.failed_calls if call.own]
     log += [f"console error: {' '.join(error.split())[:240]}" for error in verdict.console_errors[:10]]
     log += [f"stream message: {message[:240]}" for message in verdict.stream_messages[-5:]]
+    log += [f"drifted mock: {one}" for one in verdict.drift[:10]]
     parts = [plan_text.introduction(planned), quoted("what the harness did and measured", "\n".join(log))]
     for label, formulas in (
         ("the agent's formulas", verdict.plan.learned),
@@ -83,7 +85,14 @@ def case_file(verdict: Verdict, root: Path) -> list[Content]:
     ):
         parts += [quoted(label, "\n".join(map(str, formulas)))] if formulas else []
     if (snapshot := verdict.evidence_file("snapshot.yml")) and (root / snapshot).exists():
-        parts.append(quoted("the page at the end", (root / snapshot).read_text(encoding="utf-8")[:_MOST_SNAPSHOT]))
+        parts.append(
+            quoted(
+                "the page at the end",
+                paged((root / snapshot).read_text(encoding="utf-8").replace(" [cursor=pointer]", "").splitlines(), 1)[
+                    :_MOST_SNAPSHOT
+                ],
+            )
+        )
     content: list[Content] = ["\n\n".join(parts)]
     pictures = {seen.picture: f"The picture for {seen.clause}:" for seen in verdict.observations if seen.picture}
     for name, caption in [*list(pictures.items())[:_MOST_PICTURES], ("screenshot.png", "The page at the end:")]:

@@ -12,6 +12,7 @@ from specjudge.domain.urls import path_of
 from specjudge.execution import refusals
 from specjudge.execution.automatic_run import AutomaticRun
 from specjudge.execution.live_inputs import Unmeasurable
+from specjudge.verdicts.log import Revised
 from specjudge.verdicts.opinions import may_be_judged
 
 
@@ -66,13 +67,29 @@ class LiveMoves(AutomaticRun):
             return self._without_formula(clause, error, "replay")
         if seen.held and self._by == "replay" and self._has_agent and (drift := await self._new_drift(clause)):
             # A rule that allows for a missing value would hold with every value missing.
-            why = f"it holds, but the API has changed since it was recorded ({drift[0]}), with {seen.actual}"
-            seen = seen.model_copy(update={"held": False, "basis": "outdated", "actual": why})
+            why = f"The recorded rule holds, but the API has changed since ({drift[0]}). It read {seen.actual}"
+            seen = seen.model_copy(update={"held": False, "basis": "outdated", "matcher": "formula", "actual": why})
         if not seen.is_open:
             self._record(move)
         elif seen.basis == "outdated":
             await self._examples.left_open(clause, seen)
         self._conclude(clause, seen, rule.element or (clause.locator))
+
+    async def uphold_recorded_rules(self) -> None:
+        """The agent agrees that the site is wrong where a recorded rule is false. The next ones are measured too."""
+        rules = {one.clause: one for one in self.recording.formulas} if self.recording else {}
+        false = [seen for seen in self.log.left_open if (seen.basis, seen.matcher) == ("outdated", "rule")]
+        if not (false and self._stuck):
+            return
+        self._events.extend(Revised(seen, seen.model_copy(update={"basis": "chosen"})) for seen in false)
+        self._record(Move(kind="live", item=false[0].clause, formulas=tuple(rules.values())))
+        self._move_on()
+        with suppress(Unmeasurable):
+            while isinstance(clause := self.current, Clause) and clause.id in rules and not clause.repeats:
+                seen = await self._examples.by_rule(clause, rules[clause.id], "replay")
+                self._events.append(seen.model_copy(update={"basis": "chosen"}) if seen.basis == "outdated" else seen)
+                self._move_on()
+        self._ended = True
 
     async def _new_drift(self, clause: Clause) -> list[Drift]:
         known = self.recording.drift if self.recording else ()

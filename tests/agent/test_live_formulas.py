@@ -94,6 +94,9 @@ def nights(tmp_path_factory):
         night("drift", {"rules": [[*BOTH_RULES, submit("pass")]]}, "--grep", "rules")
         answers[""] = listing(ITEMS[::-1])
         night("no agent", None, "--page", "kept")
+        answers[""] = listing(ITEMS[::-1], total=1)
+        night("upheld", {"rules": [submit("fail", "PRODUCT_DEFECT")]}, "--grep", "rules")
+        answers[""] = listing(ITEMS[::-1])
         night("changed", {"rules": [[call("live_rule", clause="c2", rule=RISING), submit("pass")]]}, "--page", "kept")
         found["paths"] = site.paths
     return found
@@ -154,6 +157,16 @@ def test_a_recorded_rule_that_is_false_needs_an_agent(nights):
     outcome, _ = nights["no agent"]
     assert outcome.verdict("rules") == DOUBTED
     assert "Quarry 7 2026-01-30" in outcome.checks["rules"]["detail"]
+
+
+def test_the_agent_can_uphold_a_recorded_rule_and_the_next_is_measured_too(nights):
+    outcome, model = nights["upheld"]
+    assert outcome.verdict("rules") == BROKEN
+    assert [(seen["clause"], seen["held"]) for seen in outcome.checks["rules"]["observations"]] == [
+        ("c1", False),
+        ("c2", False),
+    ]
+    assert SUM in model.asked("review", "rules")[0].first
 
 
 def test_the_review_and_the_verdict_know_of_a_changed_rule(nights):

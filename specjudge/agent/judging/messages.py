@@ -10,16 +10,18 @@ from specjudge.domain.vocabulary import Action, Expectation, placeholder
 from specjudge.execution.check_run import CheckRun
 from specjudge.verdicts.opinions import may_be_judged
 
-_LONGEST_ACTUAL = 400
+_LONGEST_ACTUAL = 600
 _MOST_LINES = 60
 _FOR_EXAMPLES = {
     "example": "Settle its intent with live_values or live_rule. Opine only if no formula can say it. "
     "If the page is only slow to show it, act wait, and then expect.",
     "wording": "That text is in no mock, so it is the site's own wording. If the site is not in the mock's state, "
     "submit spec_gap data. If the wording has changed, submit spec_gap locator. If it is missing, opine that it is.",
-    "outdated": "The recorded formula is in doubt. If the site is wrong, show that with a live_rule, and submit fail. "
-    "If it is right, give the formula again, changed only if it was stricter than the test means.",
-    "suspect": "The formula holds, but on text that a broken page shows. Opine whether that text is right.",
+    "outdated": "That formula passed a review on an earlier night, so take it seriously. If it is false because the "
+    "site is wrong, just submit fail. If it could not be worked out, or holds on a page that is wrong, show the defect "
+    "with a live_rule first. If the site is right, give the formula again, changed only as far as it must be.",
+    "suspect": "The formula holds, but it read text that a broken page shows. Opine whether this clause holds all the "
+    "same. It does if that text is right, or is no part of what this clause is about.",
 }
 
 
@@ -32,7 +34,10 @@ def observation_line(seen: Observation, longest: int = _LONGEST_ACTUAL) -> str:
     state = {True: "held", False: "DID NOT HOLD", None: "could not be told"}[seen.held]
     actual = seen.actual if len(seen.actual) <= longest else f"{seen.actual[:longest]} …"
     if seen.basis == "outdated":
-        return f"{seen.clause} is in doubt (outdated): {actual}"
+        state = "is false by its recorded rule; found" if seen.matcher == "rule" else "is in doubt"
+        return f"{seen.clause} {state}: {actual}"
+    if seen.matcher == "rule":  # its formula is long, and stands elsewhere
+        return f"{seen.clause} {state} by its live rule ({seen.basis}); found: {actual}"
     if seen.basis in ("example", "wording"):
         return f"{seen.clause} differs from the spec ({seen.basis}); found: {actual}"
     return f"{seen.clause} {state} ({seen.basis}): {seen.claim}; found: {actual}"
@@ -81,7 +86,7 @@ class Messages:
         if len(lines) > _MOST_LINES:
             lines = [f"({len(lines) - _MOST_LINES} earlier lines)", *lines[-_MOST_LINES:]]
         self._steps_told, self._observations_told = len(all_steps), observations
-        log = quoted("what happened", "\n".join(line[:700] for line in lines)[-5_000:]) if lines else ""
+        log = quoted("what happened", "\n".join(line[:900] for line in lines)[-5_000:]) if lines else ""
         return "\n".join(filter(None, [log, page, await self._live_data.news(), self.due()]))
 
     def due(self) -> str:

@@ -27,6 +27,8 @@ async def ask_to_judge(run: CheckRun, agent: Agent, allowance: Allowance, notes:
     async def check_answer(answer: Answer) -> None:
         # One reminder. An agent that insists is heard, and the downgrades deal with it.
         nonlocal reminded
+        if answer.result == "fail":
+            await run.uphold_recorded_rules()
         has_missed = any(seen.is_miss for seen in run.log.observations)
         is_borne_out = has_missed if answer.result == "fail" else not (has_missed or run.is_waiting)
         if answer.result != "manual_review" and not is_borne_out and not reminded:

@@ -168,8 +168,8 @@ class LiveValues(Arguments):
 class LiveRule(Arguments):
     """Have the harness decide the clause that is due by a JavaScript expression, which must give true. In it,
     `shown` is the visible text of each element that the clause's locator finds, with single spaces between cells
-    and lines. It may also use texts("css") for other elements, api("/path") for the JSON that the page got, and
-    number(text) for the first number in a text. Check every row. If it is false, the clause has failed."""
+    and lines. It may also use texts("css") for the same of other elements, api("/path") for the page's JSON, and
+    number(text), which gives 1250.5 for "$1,250.50 due". Check every row. If it is false, the clause has failed."""
 
     clause: str
     rule: str = Field(max_length=LONGEST_FORMULA)
