@@ -52,7 +52,10 @@ class Examples:
         self._waited_at = -1  # on this state of the page, an example has already used up its time-out
 
     def define(self, values: Iterable[LiveFormula], by: str) -> None:
-        self._values |= {one.example: _Value(one, by) for one in values}
+        self._values |= {one.example: _Value(one, by) for one in values if not self.has(one)}
+
+    def has(self, value: LiveFormula) -> bool:
+        return value.example in self._values and self._values[value.example].live == value
 
     def author_in(self, item: PlanItem) -> str:
         """Who wrote the live values that it uses, or "" if it uses none."""

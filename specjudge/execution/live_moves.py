@@ -25,8 +25,9 @@ class LiveMoves(AutomaticRun):
             await self._by_rule(item, move)
         else:
             examples = [one.example for one in move.formulas]
-            restart = self._restart_for(examples)
-            refusals.require_examples(move.formulas, self.plan, self._position if restart is None else restart)
+            fresh = [one for one in move.formulas if not self._examples.has(one)]
+            restart = self._restart_for([one.example for one in fresh])
+            refusals.require_examples(fresh, self.plan, self._position if restart is None else restart)
             self._examples.define(move.formulas, self._by)
             self._record(move)
             if restart is not None:

@@ -25,17 +25,9 @@ _SHORTEST_TEXT = 3
 @dataclass(frozen=True)
 class MockedCall:
     request: ApiRequest
+    url: str  # without its query, with `*` for a live value, and with its GraphQL operation after a "#"
     mock: ApiAnswer
     live: ApiAnswer
-
-    @property
-    def url(self) -> str:
-        """Without its query, and with its GraphQL operation after a "#"."""
-        url, operations = (
-            self.request.url,
-            Request(self.request.method, self.request.url, body=self.request.body).operations,
-        )
-        return origin(url) + path_of(url) + "".join(f"#{one.name}" for one in operations[:1] if one.name)
 
     def gives(self, words: list[str]) -> bool:
         """Whether one of these literals of the test has a text of this mock in it, or is a part of one."""
@@ -72,6 +64,13 @@ class Mocks:
             url=site + "".join(self.examples.get(part) or self.examples.get(unquote(part), part) for part in parts),
         )
 
+    def _route(self, request: ApiRequest) -> str:
+        parts = (
+            "*" if {part, unquote(part)} & self.examples.keys() else part for part in path_of(request.url).split("/")
+        )
+        operations = Request(request.method, request.url, body=request.body).operations
+        return origin(request.url) + "/".join(parts) + "".join(f"#{one.name}" for one in operations[:1] if one.name)
+
     async def answers_get_of(self, url: str) -> bool:
         await self._ask([request := ApiRequest("GET", url)])
         return (answer := self._answers[request]) is not None and answer.is_ok
@@ -80,7 +79,11 @@ class Mocks:
         """The page's calls that a mock would have answered."""
         live = dict(list((await self._session.traffic.api_answers()).items())[-_MOST_REQUESTS:]) if self._read else {}
         await self._ask(list(live))
-        return [MockedCall(one, mock, answer) for one, answer in live.items() if (mock := self._answers[one])]
+        return [
+            MockedCall(one, self._route(one), mock, answer)
+            for one, answer in live.items()
+            if (mock := self._answers[one])
+        ]
 
     async def drift(self, behind: Action | Expectation | None = None) -> list[Drift]:
         """With `behind`, only of the mocks that its literals come from, where that can be told."""

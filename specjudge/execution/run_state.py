@@ -51,6 +51,8 @@ class RunState:
         self._examples = Examples(
             session, self.plan, self.variables, self._driver, self._page, self.mocks, self._events.append
         )
+        for move in recording.moves[:1] if recording else ():  # so that no page is first opened with an example's URL
+            self._examples.define((one for one in move.formulas if one.example), "replay")
         self.recording, self._has_agent = recording, bool(ask)
         self._has_helper, self._waits_at_examples = bool(recording or ask), waits_at_examples
         self._position = 0
