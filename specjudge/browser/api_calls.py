@@ -85,6 +85,7 @@ class ApiCalls:
                 headers=dict(request.headers),
                 timeout=timeout,
                 max_redirects=0,
+                max_retries=0 if call.writes else settings.read_retries,
                 **body,
             )
             call = call.model_copy(update={"status": answer.status})

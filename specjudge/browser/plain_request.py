@@ -17,7 +17,9 @@ async def get(url: str, headers: Mapping[str, str], settings: SessionSettings) -
     async with Chromium(Redactor()) as chromium:  # only the driver is started
         client = await (await chromium.playwright()).request.new_context(**settings.for_request(url))
         try:
-            answer = await client.get(url, headers=dict(headers), max_redirects=0, timeout=10_000)
+            answer = await client.get(
+                url, headers=dict(headers), max_redirects=0, max_retries=settings.read_retries, timeout=10_000
+            )
             status, body = answer.status, await answer.body()
         except Error as error:
             said = first_line(error).partition(";")[0]

@@ -70,6 +70,11 @@ class SessionSettings:
             "user_agent": self.use.context.get("user_agent"),
         }
 
+    @property
+    def read_retries(self) -> int:
+        """Playwright's API client at times drops a tunnel whose TLS handshake is answered at once, before it sends."""
+        return 4 if self.proxy else 0
+
     def seconds(self, options: Mapping[str, Any], default: float) -> float:
         """How long a step or an expectation with these options may wait."""
         milliseconds = options.get("timeout")
