@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Self
@@ -55,6 +56,7 @@ _CLOSE_SECONDS = 10
 _SET_USER_AGENT = "name => Object.defineProperty(Navigator.prototype, 'userAgent', { get: () => name })"
 
 
+@cache
 def script(name: str) -> str:
     return (files("specjudge.browser") / "scripts" / f"{name}.js").read_text(encoding="utf-8")
 
@@ -68,9 +70,13 @@ class _Running:
 
 
 class Chromium:
-    def __init__(self, redactor: Redactor, test_id_attribute: str = "data-testid", remote: str | None = None) -> None:
+    def __init__(
+        self, redactor: Redactor, test_id_attribute: str = "data-testid", remote: str | None = None, *,
+        uses_tls: bool = True, headed: bool = False,
+    ) -> None:  # fmt: skip
         self.redactor = redactor
         self._authorities = own_authorities()
+        self._headed, self._prefers_full = headed, headed or (uses_tls and bool(self._authorities))
         self.scratch = Path(tempfile.mkdtemp(prefix="specjudge-"))  # owner-only: raw traces pass through it
         self._test_id_attribute = test_id_attribute
         self._remote = remote
@@ -136,9 +142,10 @@ class Chromium:
                 accept_downloads=False,
                 **options,
             )
-            await context.add_init_script(f"({_SET_USER_AGENT})({json.dumps(user_agent)})")  # without the guard's mark
-            if not running.has_preferences:
-                await context.add_init_script(script("no_speculation"))
+            unmarked = f"({_SET_USER_AGENT})({json.dumps(user_agent)});"  # without the guard's mark
+            await context.add_init_script(
+                unmarked if running.has_preferences else f"{unmarked}\n{script('no_speculation')}"
+            )
             yield context
         finally:
             running.guard.release(request_policy)
@@ -196,19 +203,21 @@ class Chromium:
 
     async def _launch(self, arguments: list[str], proxy: Proxy | None) -> Browser:
         chromium = (await self.playwright()).chromium
-        program = find_browser(chromium)
+        program = find_browser(chromium, prefers_full=self._prefers_full)
         try:
             # Checks never use this first context. Theirs are off the record, and inherit its preferences.
             first = await chromium.launch_persistent_context(
                 self._new_profile(),
                 executable_path=program,
                 args=arguments,
+                headless=not self._headed,
                 handle_sigint=False,
                 handle_sigterm=False,
                 proxy=None if proxy else {"server": self._dead_end_url},  # Chromium itself calls nobody
             )
         except Error as error:
-            raise UnusableError(f"The browser {program} did not start: {first_line(error)}\n{INSTALL_HINT}") from None
+            advice = "--headed needs a screen, and a full Chromium." if self._headed else INSTALL_HINT
+            raise UnusableError(f"The browser {program} did not start: {first_line(error)}\n{advice}") from None
         assert first.browser
         return first.browser
 

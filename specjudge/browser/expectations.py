@@ -81,6 +81,11 @@ async def _unseen(session: Session, live: Any) -> str:
 async def _held_value(session: Session, expectation: Expectation) -> str:
     if expectation.matcher == "toHaveURL":
         return session.page.url
+    is_exact = expectation.matcher == "toHaveText" and not (
+        expectation.negated or expectation.options.keys() - {"timeout"}
+    )
+    if is_exact and isinstance(expectation.expected, str):
+        return show(" ".join(expectation.expected.split()))
     if expectation.locator and expectation.matcher in ("toHaveText", "toContainText"):
         try:
             found = await session.attempt(session.live(expectation.locator).all_text_contents(), 2)

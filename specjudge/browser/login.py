@@ -69,7 +69,7 @@ async def sign_in_by_hand(
     """A person drives, so there is no guard. It ends when they confirm or close the window."""
     launcher = (await chromium.playwright()).chromium
     try:
-        program = None if channel else find_browser(launcher)
+        program = None if channel else find_browser(launcher, prefers_full=True)
         browser = await launcher.launch(headless=False, channel=channel, executable_path=program)
     except Error as error:
         raise UnusableError(

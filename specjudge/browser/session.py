@@ -1,6 +1,7 @@
 """One check's time in the browser: a fresh context, its tabs, and what they show."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator, Awaitable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urljoin
 
-from playwright.async_api import BrowserContext, Dialog, Error, Frame, Page, Playwright
+from playwright.async_api import BrowserContext, CDPSession, Dialog, Error, Frame, Page, Playwright
 from playwright.async_api import Locator as Live
 
 from specjudge.browser.chromium import Chromium, quietly, script
@@ -110,6 +111,8 @@ class Session:
         self.watches: dict[str, tuple[asyncio.Future[Any], float]] = {}  # each with its seconds
         self.answers: dict[str, Any] = {}  # what each named step got: a response, a file chooser…
         self.tabs: list[Page] = []  # in the order in which the check first went to them
+        self._devtools: dict[Page, CDPSession] = {}
+        self._is_tracing = False
         self.has_typed_password = False
         self.dialog_answer: tuple[str, bool] | None = None  # what the spec answers a dialog with, and if only once
         self.open_sockets = 0
@@ -124,7 +127,9 @@ class Session:
         if page in self.tabs:
             return
         self.tabs.append(page)
-        await self.traffic.streams.listen_to(page)
+        with suppress(Error):  # a popup may be gone by now
+            self._devtools[page] = await self.context.new_cdp_session(page)
+            await self.traffic.streams.listen_to(self._devtools[page])
         for selector in self.settings.dismiss:
             obstacle = page.locator(selector).filter(visible=True).first
             await page.add_locator_handler(obstacle, self._dismiss, no_wait_after=True)
@@ -159,13 +164,34 @@ class Session:
     async def frame_states(self, *, with_secrets: bool = False) -> dict[Frame, FrameState]:
         """Of the frames that answer. It also teaches the redactor what is in their password fields."""
         frames = [frame for frame in self.page.frames if frame.url and not frame.url.startswith("chrome-error:")]
-        asking = (self.attempt(frame.evaluate(_FRAME_STATE, with_secrets), _STATE_SECONDS) for frame in frames)
+        asking = (self.attempt(self._state_of(frame, with_secrets), _STATE_SECONDS) for frame in frames)
         answers = await asyncio.gather(*asking, return_exceptions=True)
         self.raise_if_crashed()
         states = {frame: FrameState(**one) for frame, one in zip(frames, answers, strict=True) if isinstance(one, dict)}
         for password in (password for state in states.values() for password in state.passwords):
             self.redactor.learn_password(password)
         return states
+
+    async def _state_of(self, frame: Frame, with_secrets: bool) -> Any:
+        """Past Playwright where it can be, as that would put two snapshots of the page in the trace each time."""
+        if frame.parent_frame or not (devtools := self._devtools.get(self.page)):
+            return await frame.evaluate(_FRAME_STATE, with_secrets)
+        call = {
+            "expression": f"({_FRAME_STATE}\n)({json.dumps(with_secrets)})",
+            "awaitPromise": True,
+            "returnByValue": True,
+        }
+        return (await devtools.send("Runtime.evaluate", call))["result"].get("value")
+
+    async def start_trace(self) -> None:
+        await self.context.tracing.start(snapshots=True, screenshots=False, sources=False)
+        self._is_tracing = True
+
+    async def stop_trace(self, path: Path | None = None) -> None:
+        """Without a path, it is thrown away."""
+        if self._is_tracing:
+            self._is_tracing = False
+            await quietly(self.context.tracing.stop(path=path))
 
     async def main_state(self) -> FrameState | None:
         return (await self.frame_states()).get(self.page.main_frame)
@@ -264,12 +290,11 @@ async def open_session(
             if settings.state:
                 await restore_session_storage(page, settings.state, request_policy.origins)
             session = Session(chromium, context, request_policy, settings)
-            if settings.trace:
-                await context.tracing.start(snapshots=True, screenshots=False, sources=False)
             await session.use_tab(page)
+            if settings.trace:
+                await session.start_trace()
             yield session
-            if settings.trace:  # closing alone leaves a temporary folder, and a list that each later call is added to
-                await quietly(context.tracing.stop())
+            await session.stop_trace()  # closing alone leaves a temporary folder
     except Error as error:
         raise_if_not_the_sites_doing(error)
         raise Unsupported(f"The browser refused: {first_line(error)}") from None

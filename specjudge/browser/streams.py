@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from playwright.async_api import CDPSession, Error, Page
+from playwright.async_api import CDPSession, Error
 
 from specjudge.domain.urls import path_of
 from specjudge.redaction import Redactor
@@ -48,13 +48,12 @@ class EventStreams:
         self._errors: list[_Message] = []  # kept however many messages follow
         self._count = 0
 
-    async def listen_to(self, page: Page) -> None:
-        with suppress(Error):  # a popup may be gone by now
-            session = await page.context.new_cdp_session(page)
-            session.on("Network.responseReceived", lambda event: self._on_response(session, event))
-            session.on("Network.dataReceived", self._on_data)
-            session.on("Network.eventSourceMessageReceived", self._on_message)
-            await session.send("Network.enable", _BUFFERS)
+    async def listen_to(self, session: CDPSession) -> None:
+        """A tab's own DevTools session."""
+        session.on("Network.responseReceived", lambda event: self._on_response(session, event))
+        session.on("Network.dataReceived", self._on_data)
+        session.on("Network.eventSourceMessageReceived", self._on_message)
+        await session.send("Network.enable", _BUFFERS)
 
     def lines(self, most: int = _MOST_MESSAGES) -> list[str]:
         """The errors and the latest messages, in order. Redacted, and only then cut."""

@@ -8,7 +8,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from specjudge.browser.chromium import quietly
 from specjudge.browser.session import Session
 from specjudge.redaction import MASK, Redactor, is_secret_name
 
@@ -29,7 +28,7 @@ _PLAIN_META = ("viewport", "color-scheme")
 async def stop_trace(session: Session) -> Path | None:
     """The raw trace, in the browser's private folder."""
     raw = session.scratch / f"{secrets.token_hex(8)}.zip"
-    await quietly(session.context.tracing.stop(path=raw))
+    await session.stop_trace(raw)
     return raw if zipfile.is_zipfile(raw) else None
 
 

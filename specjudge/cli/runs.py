@@ -50,6 +50,7 @@ judging_options = options.together(
         default="fail",
         help="The mildest result that gives exit 1.",
     ),
+    click.option("--headed", is_flag=True, help="Show the browser, and judge one check at a time."),
     click.option("--video", is_flag=True, help="Keep a video of each check that doesn't pass. It is not masked."),
     options.cdp_option,
     click.option("--browser-url", metavar="URL", help="Use a remote `playwright run-server --unsafe`."),
@@ -61,8 +62,10 @@ def chosen_suite(flags: Flags) -> "Suite":
     from specjudge.runner.picking import Filters
     from specjudge.runner.suite import selected_suite
 
+    if flags["headed"] and flags["browser_url"]:
+        raise click.UsageError("--headed can't go with --browser-url, whose browser is on another machine.")
     config = load_config(flags)
-    config = config.model_copy(update={"workers": flags["workers"] or config.workers})
+    config = config.model_copy(update={"workers": flags["workers"] or (1 if flags["headed"] else config.workers)})
     filters = Filters(flags["places"], flags["grep"], flags["failed"], flags["changed"])
     suite = selected_suite(config, redactor, progress(), options.chosen_pages(flags), flags["shard"], filters)
     if not (suite.planned or suite.problems or flags["shard"]):
@@ -87,7 +90,7 @@ def run_suite(suite: "Suite", flags: Flags, *, alone: bool) -> "Run":
     from specjudge.runner.check import Options
     from specjudge.runner.run import run_checks
 
-    names = ("always_agent", "video", "cdp_url", "browser_url", "samples")
+    names = ("always_agent", "video", "headed", "cdp_url", "browser_url", "samples")
     chosen = Options(plans=not alone, reviews=not alone, **{name: flags[name] for name in names if name in flags})
     with progress() as emit:
         return run_checks(suite, chosen, emit, flags["fail_on"], flags["shard"])

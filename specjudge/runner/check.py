@@ -43,6 +43,7 @@ class Options:
     reviews: bool = True
     samples: int = 1
     video: bool = False
+    headed: bool = False
     cdp_url: str | None = None
     browser_url: str | None = None
 
@@ -51,7 +52,7 @@ class CheckRunner:
     def __init__(self, suite: Suite, run_id: str, agent: Agent | None, budget: Budget, options: Options) -> None:
         self.suite, self._config, self._options = suite, suite.config, options
         self._run_id, self._agent, self._budget = run_id, agent, budget
-        self.access = SiteAccess(suite, options.cdp_url, options.browser_url)
+        self.access = SiteAccess(suite, options.cdp_url, options.browser_url, headed=options.headed)
         self.history = History(Runs(suite.config.root))
         self.needing_agent = 0
         self._planner = Planner(suite)

@@ -84,12 +84,14 @@ async def judge(chromium: Chromium, job: Job) -> tuple[Verdict, Log]:
             await _clean_up(run, _INTERRUPTED_SECONDS)
             raise
         verdict = decide(planned, log := run.log)
+        # The review may yet lower an agent's pass, and then its trace is wanted.
+        is_kept = verdict.result is not Result.PASS or verdict.decided_by == "agent"
+        if not is_kept:
+            await session.stop_trace()
         snapshot = await run.snapshot(has_passed=verdict.result is Result.PASS)
         verdict = await _with_clean_up(verdict, run, job.seconds)
         if video:
             await quietly(session.page.screencast.stop())
-        # The review may yet lower an agent's pass, and then its trace is wanted.
-        is_kept = verdict.result is not Result.PASS or verdict.decided_by == "agent"
         trace = await stop_trace(session) if is_kept and settings.trace else None
     verdict = verdict.model_copy(update={"seconds": round(time.monotonic() - began, 2), "usage": job.allowance.usage})
     if job.folder:

@@ -119,11 +119,15 @@ def account_name(check: Check, config: Config, default: str) -> str:
 class SiteAccess:
     """Holds the browser. On leaving it, sessions that the site has rotated are saved."""
 
-    def __init__(self, suite: Suite, cdp_url: str | None = None, browser_url: str | None = None) -> None:
+    def __init__(
+        self, suite: Suite, cdp_url: str | None = None, browser_url: str | None = None, *, headed: bool = False
+    ) -> None:
         self._suite, self._config, self._cdp_url = suite, suite.config, cdp_url
         for project in {one.check.project for one in suite.planned}:  # a bad proxy is one error, not one for each check
             proxy_of(suite.config, suite.playwright, project, is_remote=bool(browser_url))
-        self.chromium = Chromium(suite.redactor, suite.test_id_attribute, browser_url)
+        sites = {suite.config.site_of(one.check) for one in suite.planned}
+        uses_tls = any(one.startswith("https:") for site in sites for one in suite.config.origins(site))
+        self.chromium = Chromium(suite.redactor, suite.test_id_attribute, browser_url, uses_tls=uses_tls, headed=headed)
         self._accounts: dict[tuple[str, str], Account | UnusableError] = {}
         self._opening = asyncio.Lock()
         self._is_remote = bool(browser_url)

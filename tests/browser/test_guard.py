@@ -49,6 +49,7 @@ WAYS = {
     "worker-socket": "new Worker('/socket.js?NAME')",
     "prefetch": "rules({prefetch: [{urls: ['OTHER/leak/NAME']}]})",
     "prerender": "rules({prerender: [{urls: ['/leak/NAME']}]})",
+    "rules-in-html": "location = '/with-rules'",
     "rules-header": "location = '/ruled'",
     "csp-report": "add('<iframe src=/reporting></iframe>')",
     "graphql-mutation": "fetch('/leak/NAME', {method: 'POST', body: JSON.stringify([{query: '{a}'}, {query: 'mutation {b}'}])})",
@@ -76,6 +77,7 @@ def three_sites(tls=None, kind=Site):
                 "/posting.js": script(POST),
                 "/socket.js": script("new WebSocket('/leak/NAME')"),
                 "/ruled": Answer("<h1>Way out</h1>", headers={"Speculation-Rules": '"/rules.json"'}),
+                "/with-rules": '<script type=speculationrules>{"prefetch": [{"urls": ["/leak/rules-in-html"]}]}</script><h1>Way out</h1>',
                 "/rules.json": Answer(json.dumps({"prefetch": [{"urls": [f"{other.url}/leak/rules-header"]}]}), type="application/speculationrules+json"),
                 "/reporting": Answer("<script>1</script>", headers={"Content-Security-Policy": "script-src 'none'; report-uri /leak/csp-report"}),
                 "/reporting-api": Answer("<h1>Way out</h1><script>1</script>", headers={
@@ -123,10 +125,13 @@ def test_each_way_arrives_without_the_guard():
         assert leaks() == set(WAYS)
 
 
-def test_no_way_arrives_with_the_guard(tmp_path):
+@pytest.mark.parametrize("prefers_full", [False, True], ids=["headless shell", "full Chromium"])
+def test_no_way_arrives_with_the_guard(tmp_path, prefers_full):
+    with sync_playwright() as playwright:
+        env = {"SPECJUDGE_BROWSER": find_browser(playwright.chromium, prefers_full=prefers_full)}
     with three_sites() as (site, friend, other, leaks):
         config = f'allowed_origins = ["{friend.url}"]\nworkers = 4'
-        outcome = Project(tmp_path, site.url, config, {"ways": spec(*map(way_out, WAYS))}).nightly()
+        outcome = Project(tmp_path, site.url, config, {"ways": spec(*map(way_out, WAYS))}).nightly(env=env)
         assert (leaks(), other.paths) == (set(), ["/warm"])
     for name in ("link", "redirect-chain", "popup", "form", "fetch", "worker", "graphql-mutation"):
         assert outcome.verdict(name) == "fail HARNESS_DEFECT", name

@@ -198,6 +198,24 @@ def test_login_does_not_prompt_without_a_terminal(tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("Xvfb"), reason="a visible browser needs a screen")
+def test_a_headed_check_has_a_window_and_the_guard(tmp_path):
+    page = "<h1></h1><script>document.querySelector('h1').append(/Headless/.test(navigator.userAgent)); fetch('/a', {method: 'PUT'})</script>"
+    body = "await page.goto('/');\nawait expect(page.locator('h1')).toHaveText('false');"
+    with (
+        Site({"/": page}) as site,
+        subprocess.Popen(["Xvfb", "-displayfd", "1", "-nolisten", "tcp"], stdout=subprocess.PIPE) as screen,
+    ):
+        try:
+            project = Project(tmp_path, site.url, specs={"a": spec(check("seen", body))})
+            display = f":{screen.stdout.readline().decode().strip()}"
+            assert project.nightly("--headed", env={"DISPLAY": display}).verdict("seen") == "pass"
+        finally:
+            screen.terminate()
+    assert site.writes == []
+    assert "--headed needs a screen" in project.nightly("--headed", env={"DISPLAY": "", "WAYLAND_DISPLAY": ""}).stderr
+
+
+@pytest.mark.skipif(not shutil.which("Xvfb"), reason="a visible browser needs a screen")
 @pytest.mark.parametrize("signs_in", [True, False])
 def test_login_by_hand_saves_only_a_sign_in_that_changed_something(tmp_path, signs_in):
     person = f"<script>setTimeout(() => {{ document.forms[0].password.value = '{PASSWORD}'; {'document.forms[0].submit()' if signs_in else 'fetch(`/idle`)'} }}, 2500)</script>"
@@ -232,7 +250,7 @@ def test_a_session_is_borrowed_and_the_browser_left_as_it_was(tmp_path):
     with Members() as site, Site({"/": "Mail"}, "127.0.0.2") as mail, sync_playwright() as playwright:
         theirs = playwright.chromium.launch_persistent_context(
             tmp_path / "profile",
-            executable_path=find_browser(playwright.chromium),
+            executable_path=find_browser(playwright.chromium, prefers_full=True),
             args=[f"--remote-debugging-port={port}"],
         )
         theirs.add_cookies(
