@@ -103,7 +103,9 @@ def way_out(name):
 @contextmanager
 def unguarded(*arguments):
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=find_browser(playwright.chromium), args=list(arguments))
+        yield playwright.chromium.launch(
+            executable_path=find_browser(playwright.chromium, prefers_full=True), args=list(arguments)
+        )
 
 
 def wait_for(condition, page):
@@ -229,7 +231,7 @@ def test_the_reporting_api_is_off(tmp_path, tls):
     hurry = ["--short-reporting-delay", "--ignore-certificate-errors"]
     with three_sites(tls) as (site, _, _, leaks):
         with sync_playwright() as playwright:
-            program = find_browser(playwright.chromium)
+            program = find_browser(playwright.chromium, prefers_full=True)  # the shell sends no reports
         wrapper = tmp_path / "browser"
         wrapper.write_text(f'#!/bin/sh\nexec "{program}" {" ".join(hurry)} "$@"\n')
         wrapper.chmod(0o755)
