@@ -26,6 +26,10 @@ _PLACES = {
     "function": ("call_expression", 0), "arguments": ("call_expression", 1), "object": ("member_expression", 0),
     "property": ("member_expression", 1), "key": ("pair", 0), "value": ("pair", 1),
 }  # fmt: skip
+_MARK = re.compile(rb"!(?!=)")
+_OPERANDS = frozenset(
+    {"identifier", "this", "member_expression", "subscript_expression", "call_expression", "parenthesized_expression"}
+)
 _ERROR_KIND = 0xFFFF
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,6})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
 _CONTROLS = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
@@ -170,7 +174,14 @@ class SourceFile:
         language = _language(jsx=PurePosixPath(path).suffix not in (".ts", ".mts", ".cts"))
         self.field_id = _field_ids(language).__getitem__
         self.kinds = _kinds(language)
-        self._tree = tree_sitter.Parser(language).parse(self.data)
+        self.parsed = self.data  # less what the grammar gets wrong, with the same offsets
+        self._tree = tree_sitter.Parser(language).parse(self.parsed)
+        while misread := _misread_marks(self._tree, self.parsed):
+            blanked = bytearray(self.parsed)
+            for offset in misread:
+                blanked[offset] = ord(" ")
+            self.parsed = bytes(blanked)
+            self._tree = tree_sitter.Parser(language).parse(self.parsed)
         self.root = Node(self._tree.root_node, self, None)
 
     @cached_property
@@ -211,6 +222,17 @@ class SourceFile:
     def _comment_at(self, offset: int) -> tree_sitter.Node | None:
         raw = self._tree.root_node.descendant_for_byte_range(offset, offset + 1)
         return raw if raw is not None and raw.type == "comment" else None
+
+
+def _misread_marks(tree: tree_sitter.Tree, data: bytes) -> list[int]:
+    """The grammar reads `a + b!.c` as `(a + b)!.c`. These marks only concern types, so they can be left out."""
+    found = []
+    for match in _MARK.finditer(data):
+        mark = tree.root_node.descendant_for_byte_range(match.start(), match.end())
+        marked = mark.parent if mark else None
+        if marked and marked.type == "non_null_expression" and marked.children[0].type not in _OPERANDS:
+            found.append(match.start())
+    return found
 
 
 def unescape(written: str) -> str:

@@ -40,6 +40,14 @@ def test_random_programs_mean_what_they_mean_in_v8(tmp_path, first_seed):
         ("const seen = new Set(); seen.add(1); seen.add(1);", "seen.size", "1"),
         ("const l = [1, 2]; let i = 0; l[i++] += 5;", "l + ':' + i", "6,2:1"),
         ("const fns = []; for (let i = 0; i < 2; i++) fns.push(() => i);", "fns.map(f => f())", "0,1"),
+        ("const box = { x: 1, width: 8 };", "box!.x + box!.width / 2", "5"),
+        (
+            "const a = { n: [2], no: false };",
+            "[-a!.n[0], !a!.no, typeof a!.n![0], 1 + a.n[0]! * 3]",
+            "-2,true,number,7",
+        ),
+        ("const a = { n: 1 }, b = { n: 2 };", "[a ? a : b!.n, a ?? b!.n].map((x) => x === a)", "true,true"),
+        ("const f = async () => 3, all = { f };", "await all!.f!()", "3"),
         ("var v = 1; { var v; }", "v", "1"),
         ("enum E { A = 2, B }", "E[3] + E.B", "B3"),
         ("const f = async () => false;", "f() ? 'promise' : 'no'", "promise"),
@@ -174,3 +182,9 @@ def test_an_expectation_runs_beside_the_action(tmp_path, body):
         ("s1", ""),
         ("c2", ""),
     ]
+
+
+def test_a_non_null_mark_in_a_formulas_callback_keeps_its_place(tmp_path):
+    body = "const names = await page.locator('a').allTextContents();"
+    plan = check_of(tmp_path, body + "expect(names.map((name) => 1 + name!.length)).toEqual([3]);").plan
+    assert Values(plan.variables, {"names": ["ab"]})[plan.clauses[0].expectation.subject] == [3]

@@ -141,6 +141,6 @@ def without_types(node: Node) -> str:
         return without_types(node["pattern"])
     pieces, start = [], node.start
     for child in node.children:
-        pieces += [node.file.data[start : child.start].decode(), without_types(child)]
+        pieces += [node.file.parsed[start : child.start].decode(), without_types(child)]
         start = child.end
-    return "".join(pieces) + node.file.data[start : node.end].decode()
+    return "".join(pieces) + node.file.parsed[start : node.end].decode()
