@@ -119,6 +119,7 @@ class Defaults(Record):
     policy: Policy | None = None
     page: str | None = None
     always_run: bool | None = None
+    fixtures: tuple[str, ...] = ()
 
 
 class HttpCredentials(Record):

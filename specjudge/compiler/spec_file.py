@@ -5,8 +5,12 @@ import posixpath
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
+
+from wcmatch.glob import BRACE, GLOBSTAR, NODIR, glob
 
 from specjudge.compiler.javascript.drafts import Remark
 from specjudge.compiler.javascript.modules import Modules
@@ -18,6 +22,7 @@ from specjudge.compiler.playwright.projects import Placement, PlaywrightProject,
 from specjudge.compiler.playwright.suites import Collector, Declaration
 from specjudge.config import Config, read_text
 from specjudge.domain.check import Check, Policy, Use
+from specjudge.domain.errors import UsageError
 from specjudge.domain.live import LiveFormula
 from specjudge.domain.plan import Planned
 from specjudge.domain.record import digest
@@ -99,6 +104,20 @@ class SpecFile:
         pages = [name for name, page in self.config.pages.items() if any(covers(p, self.path) for p in page.specs)]
         return said | ({names.PAGE: pages[0]} if pages else {})
 
+    @cached_property
+    def _default_fixtures(self) -> dict[str, str]:
+        """The files that the config lets this spec upload, by their names."""
+        root, found = self.config.root, dict[str, str]()
+        for pattern in (
+            one for block in self.config.defaults if covers(block.files, self.path) for one in block.fixtures
+        ):
+            paths = glob(pattern, root_dir=root, flags=GLOBSTAR | BRACE | NODIR)
+            inside = sorted(Path(path) for path in paths if (root / path).resolve().is_relative_to(root.resolve()))
+            if not inside:
+                raise UsageError(f"[[defaults]] fixtures: {pattern} matches no file inside the project.")
+            found |= {path.name: path.as_posix() for path in inside}
+        return found
+
     def read(self) -> None:
         text = read_text(self.config.root / self.path)
         is_wanted = self.lenient or names.SCENARIO in self.said
@@ -132,7 +151,7 @@ class SpecFile:
             self.modules.release(file)
 
     def _compile(self, test: Declaration, annotations: Annotations, misspelt: set[int]) -> _Test:
-        said, fixtures = dict(self.said), dict(annotations.of_file.fixtures)
+        said, fixtures = dict(self.said), self._default_fixtures | annotations.of_file.fixtures
         for site in test.sites:
             nearer = annotations.of_call.get(site, Annotated())
             said |= nearer.values

@@ -14,6 +14,7 @@ from specjudge.domain.plan import Gap, Plan, Planned, Step
 from specjudge.domain.record import Record
 from specjudge.domain.text import counted, one_line
 from specjudge.domain.vocabulary import PLACEHOLDER
+from specjudge.planning.permissions import undeclared_upload
 
 Outlook = Literal["harness", "agent", "blocked"]
 _VARIABLE = re.compile(r"process\.env\.(\w+)")
@@ -54,10 +55,22 @@ def _lacks_writes(plan: Plan) -> bool:
     return bool(plan.no_writes) and any(isinstance(item, Step) and item.action.interacts for item in plan.items)
 
 
-def outlook(plan: Plan) -> Outlook:
-    """`blocked`: it rests on set-up or a variable that no agent can supply."""
+def _undeclared_uploads(planned: Planned) -> list[tuple[Step, str]]:
+    steps = (item for item in planned.plan.items if isinstance(item, Step))
+    return [(step, file) for step in steps if (file := undeclared_upload(step, planned))]
+
+
+def outlook(planned: Planned) -> Outlook:
+    """`blocked`: it rests on set-up, a variable or a file that no agent can supply."""
+    plan = planned.plan
     lacks_setup = any(_stops_agent(plan, gap) for gap in plan.gaps)
-    if lacks_setup or plan.other_site or _unknown_variables(plan) or _lacks_writes(plan):
+    if (
+        lacks_setup
+        or plan.other_site
+        or _unknown_variables(plan)
+        or _lacks_writes(plan)
+        or _undeclared_uploads(planned)
+    ):
         return "blocked"
     return "agent" if plan.needs_agent else "harness"
 
@@ -66,7 +79,7 @@ def _causes(planned: Planned) -> Iterator[tuple[str, Blocker]]:
     """Each with what it has in common with the same cause in other checks."""
     plan, check = planned.plan, planned.check
 
-    def cause(at: Gap | Check, reason: str, fix: str = "", *, stops_agent: bool = True) -> tuple[str, Blocker]:
+    def cause(at: Gap | Step | Check, reason: str, fix: str = "", *, stops_agent: bool = True) -> tuple[str, Blocker]:
         blocker = Blocker(file=at.file, line=at.line, reason=reason, checks=1, fix=fix, stops_agent=stops_agent)
         return fix or (reason if at is check else f"{at.where} {reason}"), blocker
 
@@ -74,6 +87,8 @@ def _causes(planned: Planned) -> Iterator[tuple[str, Blocker]]:
         yield cause(check, f"the project {check.project} is for another site", f'{key[0]} base_url = "URL"')
     if _lacks_writes(plan):
         yield cause(check, plan.no_writes, "the variables that it depends on in [env]")
+    for step, file in _undeclared_uploads(planned):
+        yield cause(step, f"{file} is not a declared fixture", f"[[defaults]] fixtures = {json.dumps([file])}")
     unknown = _unknown_variables(plan)
     for name in unknown if plan.gaps else ():
         gap = next((gap for gap in plan.gaps if name in gap.reason + gap.source), plan.gaps[0])
@@ -100,7 +115,7 @@ def blockers(planned: Iterable[Planned]) -> list[Blocker]:
 
 def summary(planned: list[Planned]) -> list[str]:
     """Of the checks that are to be judged."""
-    counts = grouped(planned, lambda one: outlook(one.plan))
+    counts = grouped(planned, outlook)
     alone, with_agent, blocked = (len(counts.get(name, ())) for name in ("harness", "agent", "blocked"))
     stuck = f"{blocked} can't pass until something is replaced or set"
     lines = [f"{alone} need no agent, an agent can finish {with_agent}, and {stuck}."]

@@ -41,7 +41,7 @@ def _why_not(planned: Planned, config: Config, can_pass_gaps: bool, failed_prede
             continue
         if isinstance(item, Gap) and (item.nature == "setup" or (item.ends_writes and needs_writes)):
             return why_writes_end(item)
-        if isinstance(item, Step) and (file := _undeclared_upload(item, planned)):
+        if isinstance(item, Step) and (file := undeclared_upload(item, planned)):
             return Obstacle(Cause.SPEC_GAP, f"{file} is not a declared fixture (add `// @qa-fixture: name=path`)")
     if plan.gaps and not can_pass_gaps:
         gap = plan.gaps[0]
@@ -65,7 +65,7 @@ def _may_write(item: object) -> bool:
     return isinstance(item, Step) and item.action.interacts
 
 
-def _undeclared_upload(step: Step, planned: Planned) -> str:
+def undeclared_upload(step: Step, planned: Planned) -> str:
     fixtures = planned.check.fixtures
     declared = {*fixtures, *(PurePosixPath(path).name for path in fixtures.values())}
     files = (

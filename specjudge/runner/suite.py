@@ -75,9 +75,11 @@ def read_suite(config: Config, redactor: Redactor, emit: Emit, pages: Sequence[s
     )
 
 
-def to_be_judged(config: Config, redactor: Redactor, pages: Sequence[str]) -> list[Planned]:
+def to_be_judged(config: Config, redactor: Redactor, emit: Emit, pages: Sequence[str]) -> list[Planned]:
     """With the tests that have no annotations yet, as `init` counts them."""
     project = read_project(config, lenient=True)
+    for note in project.notes:
+        emit(Notice(note))
     planned = on_pages([prepare(one, config) for one in project.planned], pages)
     learn_passwords(planned, redactor)
     undecided = {check_id for check_id, written in project.as_written.items() if not written.has_policy}

@@ -48,6 +48,7 @@ CLIENT_OF_PATHS = """export async function remove(path, id) {
 export async function mail() {
   return (await fetch(`${process.env.MAIL_HOST}/latest`)).text();
 }"""
+ALLOWED = '[guard]\nsetup = ["DELETE /api/notes/*"]\n[[defaults]]\nfiles = "e2e"\nfixtures = ["files/*"]\n'
 TWO_SITES = """export default { projects: [
   { name: 'shop', testIgnore: '**/admin.*', use: { baseURL: 'http://localhost:3000' } },
   { name: 'back office', testMatch: '**/admin.*', use: { baseURL: 'http://localhost:3001' } },
@@ -61,6 +62,8 @@ def test_each_check_that_cannot_pass_has_a_blocker_that_says_why(tmp_path):
         "deletes what a rule names": read + "await remove('/notes/{id}', id);" + shown,
         "deletes what none names": read + "await remove('/users/{id}/keys', id);" + shown,
         "reads mail": "await mail();" + shown,
+        "uploads a named file": on("/", "await page.locator('input').setInputFiles('files/a.csv');", visible("a")),
+        "uploads another": on("/", "await page.locator('input').setInputFiles('private/b.csv');", visible("a")),
         "has two users": shown + "await browser.newContext();",
     }
     tests = (
@@ -70,15 +73,21 @@ def test_each_check_that_cannot_pass_has_a_blocker_that_says_why(tmp_path):
         "notes": spec(*tests, head="import { remove, mail } from './client';"),
         "admin": spec(check("is on another site", shown)),
     }
-    project = Project(tmp_path, "http://127.0.0.1:9", '[guard]\nsetup = ["DELETE /api/notes/*"]\n', specs)
+    project = Project(tmp_path, "http://127.0.0.1:9", ALLOWED, specs)
+    project.write("files/a.csv", "a")
     project.write("e2e/client.ts", CLIENT_OF_PATHS)
     project.write("playwright.config.ts", TWO_SITES)
     printed = project.run("plan", "--blockers").stdout
     assert sorted(line.strip() for line in printed.splitlines() if line.startswith(" ")) == [
         "An agent can't make up for this. Change that code, or mark the tests `skip`.",
+        'Set [[defaults]] fixtures = ["private/b.csv"]',
         'Set [env] MAIL_HOST = "${MAIL_HOST}"',
         'Set [guard] setup = ["DELETE /api/users/*/keys"]',
         'Set [projects."back office"] base_url = "URL"',
     ]
     assert "[guard] setup does not name DELETE /api/users/*/keys" in printed
-    assert "1 need no agent, an agent can finish 0, and 4 can't pass" in printed
+    assert "2 need no agent, an agent can finish 0, and 5 can't pass" in printed
+
+    (tmp_path / "files/a.csv").unlink()
+    (tmp_path / "files/a.csv").symlink_to(__file__)
+    assert "files/* matches no file inside the project" in project.run("plan", "--blockers").stderr

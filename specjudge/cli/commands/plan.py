@@ -32,7 +32,7 @@ def plan(**flags: Any) -> None:
     config = load_config(flags)
     emit = progress()
     if flags["blockers"]:
-        _print_blockers(to_be_judged(config, redactor, options.chosen_pages(flags)), as_json=flags["as_json"])
+        _print_blockers(to_be_judged(config, redactor, emit, options.chosen_pages(flags)), as_json=flags["as_json"])
         return
     suite = read_suite(config, redactor, emit, options.chosen_pages(flags))
     outcome = plans.plan(suite, emit)
