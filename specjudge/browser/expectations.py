@@ -73,7 +73,9 @@ async def _unseen(session: Session, live: Any) -> str:
     try:
         return str(await session.attempt(live.evaluate_all(f"all => all.length ? ({_UNSEEN})(all[0]) : ''"), 5))
     except Hung:
-        return "on a page that does not respond"
+        raise Unsupported(
+            "The element is there, but the page was too busy to tell whether its text can be seen."
+        ) from None
     except Missed:
         return ""  # the page moved on after the element was seen
 

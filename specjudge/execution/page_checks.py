@@ -132,6 +132,12 @@ class PageChecks:
 
     async def after_missing(self, seen: Observation, expectation: Expectation) -> None:
         """A test that reads a value without waiting passes against mocks, and loses the race on a healthy site."""
+        if expectation.wants_visible and seen.actual.endswith(" elements match") and self._follows_new_url(seen):
+            why = (
+                f"It found that {seen.actual}. Playwright may look sooner, and still see the page from before the click"
+            )
+            self._log(seen.model_copy(update={"held": None, "actual": why}))
+            self._give_up_at(seen, Cause.SPEC_GAP, why)
         readings = [self._readings[name] for name in self._variables.inputs(expectation) if name in self._readings]
         if not (readings and expectation.is_about_value):
             return
@@ -142,6 +148,14 @@ class PageChecks:
                 why = f"It found {seen.actual}, and held a moment later. The site is slow here, or the test must wait"
                 self._log(seen.model_copy(update={"held": None, "actual": why}))
                 self._give_up_at(seen, Cause.SPEC_GAP, why)
+
+    def _follows_new_url(self, seen: Observation) -> bool:
+        """An app that routes in the page changes its URL before it draws the next page."""
+        last_two = [item.typed for item in self._planned.plan.before(seen.clause)[-2:]]
+        match last_two:
+            case [Action(interacts=True), Action(kind="wait_url") | Expectation(matcher="toHaveURL")]:
+                return True
+        return False
 
     def _give_up_at(self, seen: Observation, cause: Cause, why: str) -> NoReturn:
         item = self._planned.plan.item(seen.clause)

@@ -40,6 +40,7 @@ ROUTES = {
     "/enables-late": "<h1>一覧</h1><button>削除</button><script>fetch('/api/slow').then(() => { document.querySelector('button').className = 'admin' })</script>",
     "/banner": "<h1>一覧</h1><p>お知らせ<button onclick=this.parentNode.remove()>閉じる</button></p>",
     "/swaps": "<h1>一覧</h1><p>お知らせ<button onclick=\"document.body.innerText = '不具合'\">閉じる</button></p>",
+    "/routes": "<h1>一覧</h1><button onclick=\"history.pushState(0, '', '/next'); this.innerText = '一覧'\">次</button>",
     "/text": "<h1>一覧</h1><p>Error 500</p>",
 }
 HERE, NONE = visible("一覧"), "await expect(page.locator('li')).toHaveCount(0);"
@@ -71,6 +72,7 @@ CASES = {
         on("/enables-late", "await expect(page.locator('button')).not.toHaveClass('admin');"), DOUBTED),
     "a banner that it closes": (on("/banner", press("閉じる"), hidden("お知らせ")), "pass"),
     "a page that its step replaces": (on("/swaps", press("閉じる"), hidden("お知らせ")), SPEC),
+    "two matches on the next route": (on("/routes", press("次"), "await expect(page).toHaveURL(/next/);", HERE), SPEC),
     "a text is no number": (on("/text", "expect(await page.locator('p').textContent()).toBeGreaterThan(0);"), BROKEN),
 }  # fmt: skip
 
