@@ -1,5 +1,6 @@
 """One check's way through a run: its plan, its judge and its review."""
 
+import asyncio
 import shutil
 import traceback
 from collections.abc import Callable
@@ -56,6 +57,7 @@ class CheckRunner:
         self.history = History(Runs(suite.config.root))
         self.needing_agent = 0
         self._planner = Planner(suite)
+        self._workers = asyncio.Semaphore(suite.config.workers)
         self._mocks = MockReader(suite.config, [planned.check.file for planned in suite.planned])
         self._unreachable: dict[str, list[str]] = {}
 
@@ -138,6 +140,7 @@ class CheckRunner:
             failed_predecessor=failed_predecessor,
             shared_values=shared,
             secrets=config.secrets,
+            worker=self._workers,
             read_mocks=partial(self._mocks.answers, check),
             acked_drift=self._acked_drift if planned.plan.mocked else (),
             absent_state="" if self._options.always_agent else absent_state_of(planned, self.suite),

@@ -4,8 +4,8 @@ import asyncio
 import secrets
 import time
 from collections.abc import Collection, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -60,10 +60,19 @@ class Job:
     secrets: Mapping[str, str] | None = None
     read_mocks: ReadMocks | None = None
     acked_drift: Collection[str] = ()
+    # Held while the check uses the site. Opening its context and storing its evidence need no worker.
+    worker: AbstractAsyncContextManager[object] = field(default_factory=nullcontext)
     absent_state: str = ""  # see `Recording.absent_state`
 
 
 async def judge(chromium: Chromium, job: Job) -> tuple[Verdict, Log]:
+    while not (judged := await _in_new_context(chromium, job)):
+        pass
+    return judged
+
+
+async def _in_new_context(chromium: Chromium, job: Job) -> tuple[Verdict, Log] | None:
+    """None if the site renewed the session while this context waited for a worker, as its copy is then spent."""
     began, planned = time.monotonic(), job.planned
     settings = replace(job.settings, holdable=bool(job.agent) and planned.plan.needs_agent)
     run: CheckRun | None = None
@@ -74,15 +83,20 @@ async def judge(chromium: Chromium, job: Job) -> tuple[Verdict, Log]:
         return not has_left and not is_login_url(session.page.url, job.login_path)
 
     async with job.account.session(chromium, job.request_policy, settings, has_session) as session:
-        run = _new_run(session, job)
+        run, renewals, ready = _new_run(session, job), job.account.renewals, time.monotonic()
         video = chromium.scratch / f"{secrets.token_hex(8)}.mp4" if settings.video else None
-        if video:
-            await quietly(session.page.screencast.start(path=video))
-        try:
-            await _run_judges(run, job)
-        except asyncio.CancelledError:  # the run is interrupted
-            await _clean_up(run, _INTERRUPTED_SECONDS)
-            raise
+        async with job.worker:
+            began += time.monotonic() - ready
+            await job.account.catch_up()
+            if job.account.renewals > renewals:
+                return None
+            if video:
+                await quietly(session.page.screencast.start(path=video))
+            try:
+                await _run_judges(run, job)
+            except asyncio.CancelledError:  # the run is interrupted
+                await _clean_up(run, _INTERRUPTED_SECONDS)
+                raise
         verdict = decide(planned, log := run.log)
         # The review may yet lower an agent's pass, and then its trace is wanted.
         is_kept = verdict.result is not Result.PASS or verdict.decided_by == "agent"

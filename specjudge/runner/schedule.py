@@ -42,7 +42,8 @@ async def run_units(
     others = by_turn.get(False, [])
     writers = [(unit, own) for unit in others if (own := accounts(unit))]
     lanes = [[unit for unit, own in writers if own & shared] for shared in joined(own for _, own in writers)]
-    await side_by_side([unit for unit in others if not accounts(unit)], workers, run)
+    # One more than may use the site at once, so that a context is opened, or evidence stored, meanwhile.
+    await side_by_side([unit for unit in others if not accounts(unit)], workers + (workers > 1), run)
     await side_by_side(lanes, workers, in_turn)
     await in_turn(by_turn.get(True, []))
 
