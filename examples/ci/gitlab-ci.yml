@@ -13,7 +13,7 @@ specjudge:
     paths:
       - .specjudge/
   before_script:
-    - apt-get update && apt-get install --yes chromium
+    - apt-get update && apt-get install --yes chromium chromium-headless-shell
     - pip install "git+https://github.com/OWNER/specjudge@main"
     # The cache may hold the last run's reports, and older copies of plans that are committed.
     - rm -rf .specjudge/reports

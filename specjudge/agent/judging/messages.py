@@ -36,6 +36,8 @@ def observation_line(seen: Observation, longest: int = _LONGEST_ACTUAL) -> str:
     if seen.basis == "outdated":
         state = "is false by its recorded rule; found" if seen.matcher == "rule" else "is in doubt"
         return f"{seen.clause} {state}: {actual}"
+    if seen.basis == "suspect":
+        return f"{seen.clause} held by its formula, but is left open (suspect); found: {actual}"
     if seen.matcher == "rule":  # its formula is long, and stands elsewhere
         return f"{seen.clause} {state} by its live rule ({seen.basis}); found: {actual}"
     if seen.basis in ("example", "wording"):
