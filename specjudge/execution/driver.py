@@ -15,7 +15,7 @@ from specjudge.browser.navigation import watch
 from specjudge.browser.session import CALM_SECONDS, Session
 from specjudge.domain.plan import Clause, PlanItem, Planned
 from specjudge.domain.verdict import Basis, Cause, Observation, Obstacle, StepTaken
-from specjudge.domain.vocabulary import Action, Expectation, Locator, show
+from specjudge.domain.vocabulary import Action, Expectation, Locator, placeholder, show
 from specjudge.execution.approvals import Approvals
 from specjudge.execution.page_checks import CannotGoOn, PageChecks
 from specjudge.execution.page_states import changes_page
@@ -72,7 +72,9 @@ class Driver:
             self.snapshot = await snapshots.page_snapshot(self._session)
         await self.note_sightings()
         self.page_changes += changes_page(action)
-        text, note = self._variables.fill(item.text) if is_as_written else str(shown), ""
+        target = placeholder(action.name)  # in a loop, it still has the last round's value
+        written = target.join(map(self._variables.fill, item.text.split(target)))
+        text, note = written if is_as_written else str(shown), ""
         value: Any = None
         try:
             if is_aimed_by_agent and by == "spec":

@@ -91,7 +91,9 @@ class PageChecks:
         if action.kind == "goto" and (documents := self._session.traffic.documents):
             if not self._start:
                 self._note_start(documents[-1], position + 1)
-            await self.require_session(position + 1, needs_form=True)
+            # An app may rewrite its URL soon after loading, so a test that asks for the URL is not kept waiting.
+            if not any(map(_asks_for_url, self._planned.plan.items[position + 1 : position + 2])):
+                await self.require_session(position + 1, needs_form=True)
 
     def _note_start(self, page: NetworkCall, position: int) -> None:
         self._start = page
@@ -151,11 +153,8 @@ class PageChecks:
 
     def _follows_new_url(self, seen: Observation) -> bool:
         """An app that routes in the page changes its URL before it draws the next page."""
-        last_two = [item.typed for item in self._planned.plan.before(seen.clause)[-2:]]
-        match last_two:
-            case [Action(interacts=True), Action(kind="wait_url") | Expectation(matcher="toHaveURL")]:
-                return True
-        return False
+        *_, click, check = (None, None, *self._planned.plan.before(seen.clause))
+        return isinstance(click, Step) and click.action.interacts and _asks_for_url(check)
 
     def _give_up_at(self, seen: Observation, cause: Cause, why: str) -> NoReturn:
         item = self._planned.plan.item(seen.clause)
@@ -315,6 +314,11 @@ class PageChecks:
         awaited = [status for status in awaited if any(str(status) in one.formula for one in plan.variables.values())]
         is_signed_out = self._uses_login or self._planned.check.use.signed_out
         return {status for status in awaited if isinstance(status, int)} | ({401} if is_signed_out else set())
+
+
+def _asks_for_url(item: PlanItem | None) -> bool:
+    typed = item.typed if item else None
+    return typed.kind == "wait_url" if isinstance(typed, Action) else typed is not None and typed.matcher == "toHaveURL"
 
 
 def _finds_its_element(action: Action, value: Any) -> bool:
