@@ -37,7 +37,10 @@ class Planner:
         return [self._with_learned((needs_wording(one.plan) and self._plans.current(one)) or one) for one in drafts]
 
     def _with_learned(self, planned: Planned) -> Planned:
-        recording = recording_of(planned, self._suite) if planned.plan.needs_agent else None
+        try:
+            recording = recording_of(planned, self._suite) if planned.plan.needs_agent else None
+        except UsageError:  # a recording belongs to a site, and planning needs none
+            return planned
         if not (recording and recording.formulas):
             return planned
         return Planned(check=planned.check, plan=planned.plan.model_copy(update={"learned": recording.formulas}))

@@ -91,3 +91,9 @@ def test_each_check_that_cannot_pass_has_a_blocker_that_says_why(tmp_path):
     (tmp_path / "files/a.csv").unlink()
     (tmp_path / "files/a.csv").symlink_to(__file__)
     assert "files/* matches no file inside the project" in project.run("plan", "--blockers").stderr
+
+
+def test_a_plan_with_gaps_needs_no_site(tmp_path):
+    project = Project(tmp_path, "http://127.0.0.1:9", "", {"notes": spec(check("has a gap", BODIES["has a helper"]))})
+    project.write("specjudge.toml", "")
+    assert len(project.run("plan", "--agent", "none", "--json").json["checks"]) == 1
