@@ -100,7 +100,7 @@ def test_bad_input_is_exit_2_with_its_cause(tmp_path, files, arguments, said):
 def test_a_dead_site_a_broken_session_and_a_missing_browser_are_exit_3(tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        specs = {"home": spec(*(check(f"a{n}", HOME) for n in range(6))), "own": spec(check("b", HOME))}
+        specs = {"home": spec(*(check(f"a{n}", HOME) for n in range(8))), "own": spec(check("b", HOME))}
         project = Project(
             tmp_path, f"http://127.0.0.1:{closed.getsockname()[1]}", '[pages.own]\nstorage_state = "auth.json"', specs
         )
@@ -108,7 +108,7 @@ def test_a_dead_site_a_broken_session_and_a_missing_browser_are_exit_3(tmp_path)
         outcome = project.nightly()
     assert (outcome.code, [page["quarantined"] for page in outcome.json["pages"]]) == (3, [True, True])
     assert "can't be reached (ERR_CONNECTION_REFUSED)" in outcome.stderr
-    assert outcome.checks["a0"]["evidence"] and not outcome.checks["a5"]["evidence"], "a dead site is given up on"
+    assert outcome.checks["a0"]["evidence"] and not outcome.checks["a7"]["evidence"], "a dead site is given up on"
     assert "auth.json is not a Playwright storage state (cookies.0.name: Field required)" in outcome.stderr
     assert "do-not-print" not in outcome.stdout + outcome.stderr
     missing = project.run("nightly", env={"SPECJUDGE_BROWSER": "/no/such/browser"})
