@@ -20,7 +20,7 @@ from playwright.async_api import Browser, BrowserContext, Error, Playwright, asy
 from specjudge.browser.certificates import NODE_VARIABLE, as_pem, own_authorities
 from specjudge.browser.errors import first_line
 from specjudge.browser.guard import Guard
-from specjudge.browser.install import INSTALL_HINT, find_browser
+from specjudge.browser.install import INSTALL_HINT, find_browser, is_shell
 from specjudge.browser.proxy import Proxy
 from specjudge.browser.request_policy import RequestPolicy
 from specjudge.browser.socket_tunnel import SocketTunnel
@@ -175,7 +175,7 @@ class Chromium:
             raise UnusableError("The remote browser ignored the guard's flags. Start `playwright run-server --unsafe`.")
         guard = Guard(session, self.redactor, proxy)
         about = await session.send("Browser.getVersion")
-        has_preferences = not (self._remote or about["product"].startswith("HeadlessChrome"))
+        has_preferences = bool(browser.contexts) and not (self._remote or about["product"].startswith("HeadlessChrome"))
         await guard.start(strip_speculation_rules=not has_preferences)
         return _Running(browser, guard, about["userAgent"], has_preferences)
 
@@ -204,17 +204,19 @@ class Chromium:
     async def _launch(self, arguments: list[str], proxy: Proxy | None) -> Browser:
         chromium = (await self.playwright()).chromium
         program = find_browser(chromium, prefers_full=self._prefers_full)
+        options: dict[str, Any] = {
+            "executable_path": program,
+            "args": arguments,
+            "headless": not self._headed,
+            "handle_sigint": False,
+            "handle_sigterm": False,
+            "proxy": None if proxy else {"server": self._dead_end_url},  # Chromium itself calls nobody
+        }
         try:
+            if is_shell(program):
+                return await chromium.launch(**options)
             # Checks never use this first context. Theirs are off the record, and inherit its preferences.
-            first = await chromium.launch_persistent_context(
-                self._new_profile(),
-                executable_path=program,
-                args=arguments,
-                headless=not self._headed,
-                handle_sigint=False,
-                handle_sigterm=False,
-                proxy=None if proxy else {"server": self._dead_end_url},  # Chromium itself calls nobody
-            )
+            first = await chromium.launch_persistent_context(self._new_profile(), **options)
         except Error as error:
             advice = "--headed needs a screen, and a full Chromium." if self._headed else INSTALL_HINT
             raise UnusableError(f"The browser {program} did not start: {first_line(error)}\n{advice}") from None

@@ -32,6 +32,10 @@ def _full_ones(chromium: Any) -> Iterator[str]:
     yield from filter(None, map(shutil.which, (*_FULL, chromium.executable_path)))
 
 
+def is_shell(program: str) -> bool:
+    return Path(program).stem in _SHELLS
+
+
 def find_browser(chromium: Any, *, prefers_full: bool = False) -> str:
     """The headless shell is much faster. Only a full Chromium has a window, and can be given a company's authority."""
     if named := os.environ.get("SPECJUDGE_BROWSER"):

@@ -25,7 +25,7 @@ from specjudge.browser.errors import (
 from specjudge.browser.locators import resolve
 from specjudge.browser.proxy import Proxy
 from specjudge.browser.request_policy import RequestPolicy
-from specjudge.browser.stored_sessions import restore_session_storage
+from specjudge.browser.stored_sessions import tab_with_session_storage
 from specjudge.browser.traffic import Traffic
 from specjudge.domain.check import Use
 from specjudge.domain.vocabulary import Locator
@@ -134,6 +134,11 @@ class Session:
             obstacle = page.locator(selector).filter(visible=True).first
             await page.add_locator_handler(obstacle, self._dismiss, no_wait_after=True)
 
+    @property
+    def devtools(self) -> CDPSession | None:
+        """Of the current tab."""
+        return self._devtools.get(self.page)
+
     async def playwright(self) -> Playwright:
         return await self._chromium.playwright()
 
@@ -174,7 +179,7 @@ class Session:
 
     async def _state_of(self, frame: Frame, with_secrets: bool) -> Any:
         """Past Playwright where it can be, as that would put two snapshots of the page in the trace each time."""
-        if frame.parent_frame or not (devtools := self._devtools.get(self.page)):
+        if frame.parent_frame or not (devtools := self.devtools):
             return await frame.evaluate(_FRAME_STATE, with_secrets)
         call = {
             "expression": f"({_FRAME_STATE}\n)({json.dumps(with_secrets)})",
@@ -286,13 +291,12 @@ async def open_session(
         ) as context:
             if settings.holdable:
                 await context.add_init_script(script("holdable"))
-            page = await context.new_page()
-            if settings.state:
-                await restore_session_storage(page, settings.state, request_policy.origins)
+            state = settings.state
+            page = await tab_with_session_storage(context, state, request_policy.origins) if state else None
             session = Session(chromium, context, request_policy, settings)
-            await session.use_tab(page)
             if settings.trace:
-                await session.start_trace()
+                await session.start_trace()  # it costs much less before there is a tab
+            await session.use_tab(page or await context.new_page())
             yield session
             await session.stop_trace()  # closing alone leaves a temporary folder
     except Error as error:

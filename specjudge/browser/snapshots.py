@@ -1,5 +1,6 @@
 """Snapshots and masked screenshots."""
 
+import base64
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -52,6 +53,11 @@ async def _masked(session: Session, states: dict[Frame, FrameState], of: Locator
             fields = frame.locator("input, textarea")
             values = await session.attempt(fields.evaluate_all("all => all.map((field) => field.value)"), _SECONDS)
             masks += [fields.nth(index) for index, value in enumerate(values) if session.redactor.found_in(value)]
+    device = session.settings.use.context
+    is_scaled = device.get("is_mobile") or device.get("device_scale_factor", 1) != 1
+    if session.devtools and not (masks or of or is_scaled):  # Playwright would take four more round trips
+        taken = await session.attempt(session.devtools.send("Page.captureScreenshot"), _SECONDS)
+        return base64.b64decode(taken["data"])
     subject = session.live(of) if of else session.page
     taking = subject.screenshot(mask=masks, mask_color="#555", caret="initial", scale="css", timeout=_SECONDS * 1000)
     return await session.attempt(taking, _SECONDS + 2)

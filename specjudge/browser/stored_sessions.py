@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from playwright.async_api import Error, Page
+from playwright.async_api import BrowserContext, Error, Page
 
 from specjudge.domain.urls import origin
 from specjudge.redaction import Redactor, decoded_object
@@ -36,20 +36,22 @@ def with_session_storage(state: Any, stored: dict[str, Entries]) -> State:
     return {**state, "origins": list(places.values())}
 
 
-async def restore_session_storage(page: Page, state: State, origins: frozenset[str]) -> None:
-    """Once, on empty pages that the site never sees. An init script would sign a check in again after it signs out."""
+async def tab_with_session_storage(context: BrowserContext, state: State, origins: frozenset[str]) -> Page | None:
+    """Set once, on empty pages that the site never sees. An init script would sign in again after a sign-out."""
     places = [place for place in state["origins"] if place.get("sessionStorage") and origin(place["origin"]) in origins]
     if not places:
-        return
+        return None
+    page = await context.new_page()
     await page.route("**/*", lambda route: route.fulfill(body="<link rel=icon href=data:,>", content_type="text/html"))
     for place in places:
         await page.goto(origin(place["origin"]))
         await page.evaluate(_SET_ALL, place["sessionStorage"])
     await page.goto("about:blank")
     await page.unroute_all()
-    session = await page.context.new_cdp_session(page)
+    session = await context.new_cdp_session(page)
     await session.send("Page.resetNavigationHistory")
     await session.detach()
+    return page
 
 
 def stores_of(state: Any) -> dict[tuple[str, str, str], dict[str, Any]]:
