@@ -6,8 +6,8 @@ import os
 import shutil
 import socket
 import tempfile
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlsplit
 
-from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
+from playwright.async_api import Browser, BrowserContext, Error, Playwright
 
-from specjudge.browser.certificates import NODE_VARIABLE, as_pem, own_authorities
+from specjudge.browser.driver import Driver
 from specjudge.browser.errors import first_line
 from specjudge.browser.guard import Guard
 from specjudge.browser.install import INSTALL_HINT, find_browser, is_shell
@@ -72,11 +72,11 @@ class _Running:
 class Chromium:
     def __init__(
         self, redactor: Redactor, test_id_attribute: str = "data-testid", remote: str | None = None, *,
-        uses_tls: bool = True, headed: bool = False,
+        uses_tls: bool = True, headed: bool = False, driver: Driver | None = None,
     ) -> None:  # fmt: skip
         self.redactor = redactor
-        self._authorities = own_authorities()
-        self._headed, self._prefers_full = headed, headed or (uses_tls and bool(self._authorities))
+        self._driver = driver or Driver()
+        self._headed, self._prefers_full = headed, headed or (uses_tls and bool(self._driver.authorities))
         self.scratch = Path(tempfile.mkdtemp(prefix="specjudge-"))  # owner-only: raw traces pass through it
         self._test_id_attribute = test_id_attribute
         self._remote = remote
@@ -101,16 +101,13 @@ class Chromium:
             await quietly(running.browser.close())
         for tunnel in self._tunnels:
             tunnel.close()
-        if self._playwright:
-            await quietly(self._playwright.stop())
+        await self._driver.stop()
         self._dead_end.close()
         shutil.rmtree(self.scratch, ignore_errors=True)
 
     async def playwright(self) -> Playwright:
         if not self._playwright:
-            (bundle := self.scratch / "authorities.pem").write_text(as_pem(self._authorities))
-            with _variables({NODE_VARIABLE: str(bundle)} if self._authorities else {}):  # for the test's API calls
-                self._playwright = await async_playwright().start()
+            self._playwright = await self._driver.playwright()
             self._playwright.selectors.set_test_id_attribute(self._test_id_attribute)
         return self._playwright
 
@@ -197,7 +194,7 @@ class Chromium:
     def _new_profile(self) -> Path:
         profile = Path(tempfile.mkdtemp(dir=self.scratch))
         (profile / "Default").mkdir()
-        preferences = _PREFERENCES | {"certificates": {"ca_certificates": self._authorities}}
+        preferences = _PREFERENCES | {"certificates": {"ca_certificates": self._driver.authorities}}
         (profile / "Default" / "Preferences").write_text(json.dumps(preferences))
         return profile
 
@@ -222,19 +219,6 @@ class Chromium:
             raise UnusableError(f"The browser {program} did not start: {first_line(error)}\n{advice}") from None
         assert first.browser
         return first.browser
-
-
-@contextmanager
-def _variables(values: dict[str, str]) -> Iterator[None]:
-    """Playwright starts its driver with this process's environment, and takes no other."""
-    before = {name: os.environ[name] for name in values if name in os.environ}
-    os.environ.update(values)
-    try:
-        yield
-    finally:
-        for name in values:
-            del os.environ[name]
-        os.environ.update(before)
 
 
 def _socket_origin(web_origin: str) -> str:

@@ -7,14 +7,13 @@ import click
 
 from specjudge.cli import options
 from specjudge.cli.common import Flags, finish, load_config, print_json, progress, redactor, warn
-from specjudge.cli.notifications import (
-    send_notifications,
-)
+from specjudge.cli.notifications import send_notifications
 from specjudge.cli.report_files import write_reports
 from specjudge.cli.results import present
 from specjudge.domain.errors import Exit, SpecjudgeError, worst_exit
 
 if TYPE_CHECKING:
+    from specjudge.browser.driver import Driver
     from specjudge.config import Config
     from specjudge.domain.verdict import Run
     from specjudge.runner.suite import Suite
@@ -58,14 +57,26 @@ judging_options = options.together(
 )
 
 
-def chosen_suite(flags: Flags) -> "Suite":
-    from specjudge.runner.picking import Filters
-    from specjudge.runner.suite import selected_suite
-
+def judging_config(flags: Flags) -> "Config":
     if flags["headed"] and flags["browser_url"]:
         raise click.UsageError("--headed can't go with --browser-url, whose browser is on another machine.")
     config = load_config(flags)
-    config = config.model_copy(update={"workers": flags["workers"] or (1 if flags["headed"] else config.workers)})
+    return config.model_copy(update={"workers": flags["workers"] or (1 if flags["headed"] else config.workers)})
+
+
+def started_driver() -> "Driver":
+    """Call it once the config has loaded `.env`, and before the specs are read."""
+    from specjudge.browser.driver import Driver
+
+    driver = Driver()
+    click.get_current_context().with_resource(driver.started_ahead())
+    return driver
+
+
+def chosen_suite(config: "Config", flags: Flags) -> "Suite":
+    from specjudge.runner.picking import Filters
+    from specjudge.runner.suite import selected_suite
+
     filters = Filters(flags["places"], flags["grep"], flags["failed"], flags["changed"])
     suite = selected_suite(config, redactor, progress(), options.chosen_pages(flags), flags["shard"], filters)
     if not (suite.planned or suite.problems or flags["shard"]):
@@ -86,14 +97,20 @@ def _nothing_to_judge(flags: Flags) -> NoReturn:
     finish(Exit.OK)
 
 
-def run_suite(suite: "Suite", flags: Flags, *, alone: bool) -> "Run":
+def run_suite(suite: "Suite", driver: "Driver", flags: Flags, *, alone: bool) -> "Run":
     from specjudge.runner.check import Options
     from specjudge.runner.run import run_checks
 
     names = ("always_agent", "video", "headed", "cdp_url", "browser_url", "samples")
-    chosen = Options(plans=not alone, reviews=not alone, **{name: flags[name] for name in names if name in flags})
+    chosen = {name: flags[name] for name in names if name in flags}
     with progress() as emit:
-        return run_checks(suite, chosen, emit, flags["fail_on"], flags["shard"])
+        return run_checks(
+            suite,
+            Options(plans=not alone, reviews=not alone, driver=driver, **chosen),
+            emit,
+            flags["fail_on"],
+            flags["shard"],
+        )
 
 
 def conclude(run: "Run", config: "Config", flags: Flags) -> NoReturn:

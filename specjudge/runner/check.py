@@ -5,12 +5,13 @@ import shutil
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 from specjudge.agent.budget import Allowance, Budget, out_of_time
 from specjudge.agent.task import Agent
 from specjudge.browser.accounts import Account
+from specjudge.browser.driver import Driver
 from specjudge.browser.errors import Crashed, Unsupported
 from specjudge.browser.request_policy import RequestPolicy
 from specjudge.compiler import MockReader
@@ -47,13 +48,16 @@ class Options:
     headed: bool = False
     cdp_url: str | None = None
     browser_url: str | None = None
+    driver: Driver = field(default_factory=Driver)
 
 
 class CheckRunner:
     def __init__(self, suite: Suite, run_id: str, agent: Agent | None, budget: Budget, options: Options) -> None:
         self.suite, self._config, self._options = suite, suite.config, options
         self._run_id, self._agent, self._budget = run_id, agent, budget
-        self.access = SiteAccess(suite, options.cdp_url, options.browser_url, headed=options.headed)
+        self.access = SiteAccess(
+            suite, options.cdp_url, options.browser_url, headed=options.headed, driver=options.driver
+        )
         self.history = History(Runs(suite.config.root))
         self.needing_agent = 0
         self._planner = Planner(suite)

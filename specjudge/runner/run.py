@@ -51,7 +51,7 @@ def run_checks(
     if config.version_url and not build:
         emit(Notice(f"version_url ({config.version_url}) did not answer, so the build is not recorded."))
     with suppress(KeyboardInterrupt, asyncio.CancelledError):
-        asyncio.run(under_way.judge_all())
+        options.driver.run(under_way.judge_all())
     run = Run(
         run_id=under_way.run_id,
         started=started,

@@ -9,6 +9,7 @@ from typing import Self
 from specjudge.browser.accounts import Account, read_state
 from specjudge.browser.chromium import Chromium
 from specjudge.browser.credentials import Credentials, from_environment
+from specjudge.browser.driver import Driver
 from specjudge.browser.login import borrow_session
 from specjudge.browser.login_form import sign_in_by_form
 from specjudge.browser.proxy import Proxy
@@ -120,14 +121,17 @@ class SiteAccess:
     """Holds the browser. On leaving it, sessions that the site has rotated are saved."""
 
     def __init__(
-        self, suite: Suite, cdp_url: str | None = None, browser_url: str | None = None, *, headed: bool = False
-    ) -> None:
+        self, suite: Suite, cdp_url: str | None = None, browser_url: str | None = None, *,
+        headed: bool = False, driver: Driver | None = None,
+    ) -> None:  # fmt: skip
         self._suite, self._config, self._cdp_url = suite, suite.config, cdp_url
         for project in {one.check.project for one in suite.planned}:  # a bad proxy is one error, not one for each check
             proxy_of(suite.config, suite.playwright, project, is_remote=bool(browser_url))
         sites = {suite.config.site_of(one.check) for one in suite.planned}
         uses_tls = any(one.startswith("https:") for site in sites for one in suite.config.origins(site))
-        self.chromium = Chromium(suite.redactor, suite.test_id_attribute, browser_url, uses_tls=uses_tls, headed=headed)
+        self.chromium = Chromium(
+            suite.redactor, suite.test_id_attribute, browser_url, uses_tls=uses_tls, headed=headed, driver=driver
+        )
         self._accounts: dict[tuple[str, str], Account | UnusableError] = {}
         self._opening = asyncio.Lock()
         self._is_remote = bool(browser_url)

@@ -7,7 +7,7 @@ import click
 
 from specjudge.cli.common import Flags, finish, print_json, progress
 from specjudge.cli.results import present
-from specjudge.cli.runs import chosen_suite, judging_options, run_suite
+from specjudge.cli.runs import chosen_suite, judging_config, judging_options, run_suite, started_driver
 from specjudge.domain.text import one_line
 
 if TYPE_CHECKING:
@@ -22,10 +22,12 @@ def judge(**flags: Any) -> None:
 
     To take only some checks, name spec files or folders, or a test as FILE:LINE.
     """
-    suite = chosen_suite(flags)
+    config = judging_config(flags)
     if flags["fault_check"]:
-        return _fault_check(suite, flags)
-    run = run_suite(suite, flags, alone=True)
+        return _fault_check(chosen_suite(config, flags), flags)
+    driver = started_driver()
+    suite = chosen_suite(config, flags)
+    run = run_suite(suite, driver, flags, alone=True)
     present(run, suite.config, flags["as_json"])
     finish(run.exit)
 

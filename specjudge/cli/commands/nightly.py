@@ -9,7 +9,7 @@ from specjudge.cli import options
 from specjudge.cli.common import Flags, finish, print_json, progress, redactor, say, warn
 from specjudge.cli.notifications import check_notify_setup, notify_options
 from specjudge.cli.report_files import report_options
-from specjudge.cli.runs import chosen_suite, conclude, judging_options, run_suite
+from specjudge.cli.runs import chosen_suite, conclude, judging_config, judging_options, run_suite, started_driver
 from specjudge.domain.errors import UnusableError, worst_exit
 from specjudge.domain.text import one_line
 
@@ -26,21 +26,22 @@ def nightly(**flags: Any) -> None:
 
     To take only some checks, name spec files or folders, or a test as FILE:LINE.
     """
+    config = judging_config(flags)
+    if flags["dry_run"]:
+        return _dry_run(chosen_suite(config, flags), flags)
+    driver = started_driver()
     from specjudge.agent.backends import chosen_backend
     from specjudge.runner.diagnosis import app_source, diagnose_run
 
-    suite = chosen_suite(flags)
-    if flags["dry_run"]:
-        return _dry_run(suite, flags)
+    suite = chosen_suite(config, flags)
     if flags["shard"] and (flags["with_slack"] or flags["with_issues"]):
         warn("A shard sends nothing: give --with-slack and --with-issues to `specjudge merge`.")
         flags |= {"with_slack": False, "with_issues": False}
-    config = suite.config
     check_notify_setup(flags, config)
     diagnoses = config.diagnose.nightly and chosen_backend(config.agent) != "none"
     if diagnoses:
         app_source(config)  # a wrong folder is better found before the run than after it
-    run = run_suite(suite, flags, alone=False)
+    run = run_suite(suite, driver, flags, alone=False)
     if diagnoses:
         try:
             run = diagnose_run(config, redactor, run.run_id, None, progress(), shares_budget=True)
