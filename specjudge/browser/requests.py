@@ -150,6 +150,8 @@ def _unique(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 def _operations(payload: Any) -> list[Operation]:
     if not isinstance(payload, dict) or not isinstance(payload.get("query"), str) or payload.keys() - _GRAPHQL_KEYS:
         raise ValueError("not GraphQL")
+    if "{" not in payload["query"]:  # a search
+        raise ValueError("no operation")
     import graphql  # slow to load, and most sites have no use for it
 
     try:
