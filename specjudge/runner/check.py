@@ -120,6 +120,10 @@ class CheckRunner:
             except SpecjudgeError as error:  # the probe can still find a failure before the first gap
                 agent, unworded = None, error
         settings = self.access.settings(planned, trace=True, video=self._options.video)
+        if (
+            failed_predecessor
+        ):  # Playwright would skip it, so a control that never comes is not worth the test's time-out
+            settings = replace(settings, action_seconds=min(settings.action_seconds, settings.expect_seconds))
         earlier = self.history.tested(check.id, config.site_of(check), plan_key(planned))
         scenario = config.scenarios.get(check.scenario)
         can_pass_gaps = bool(recording) or (agent is not None and not self._budget.is_halted)
