@@ -24,9 +24,19 @@ _NOTHING: tuple[object, ...] = (0, "", [], None)
 _NUMBER = re.compile(r"[-−+]?[$€£]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)? ?(?:[%$€£]|px)?")
 
 
+def _timestamps() -> Iterator[int]:
+    """Values are generated all at once, and two names that end in `Date.now()` must still differ."""
+    last = 0
+    while True:
+        yield (last := max(last + 1, time.time_ns() // 1_000_000))
+
+
+_TIMESTAMPS = _timestamps()
+
+
 def generate(variable: Variable) -> str:
     if variable.kind == "timestamp":
-        return str(time.time_ns() // 1_000_000)[-(variable.length or 13) :]
+        return str(next(_TIMESTAMPS))[-(variable.length or 13) :]
     if variable.kind == "uuid":
         return str(uuid.uuid4())[: variable.length]
     alphabet = string.digits[1:] if variable.kind == "digits" else string.ascii_lowercase

@@ -3,6 +3,7 @@
 import pytest
 
 from specjudge.domain.plan import Variable
+from specjudge.execution.variables import Variables
 from tests.compiler.writing import check_of, outline
 
 A = 'locator("a")'
@@ -131,6 +132,7 @@ def test_a_second_users_page_is_never_measured_on_the_first(tmp_path):
         ("nanoid(10)", "letters", 10),
         ("faker.lorem.word()", "letters", 8),
         ("faker.date.past()", "unknown", None),
+        ("new Date().getTime()", "timestamp", None),
         ("new Date().toISOString()", "unknown", None),
         ("process.env.PASSWORD", "unknown", None),
     ],
@@ -144,6 +146,27 @@ def test_generated_values(tmp_path, code, kind, length):
     plan = check_of(tmp_path, f"const id = {code}; await page.locator('a').fill(`x-${{id}}`);", imports).plan
     assert list(plan.variables.values()) == [Variable(kind=kind, length=length)]
     assert bool(plan.gaps) == (kind == "unknown")
+
+
+@pytest.mark.parametrize(
+    ("kept", "used"),
+    [
+        ("new Date()", "kept.getTime()"),
+        ("Math.random()", "kept.toString(36).slice(2, 8)"),
+        ("Math.random().toString(36)", "kept.slice(2, 8)"),
+        ("Math.random()", "Math.floor(kept * 1000)"),
+        ("Math.random() * 1000", "Math.floor(kept)"),
+    ],
+)
+def test_a_value_that_is_kept_is_not_generated_anew_for_each_use(tmp_path, kept, used):
+    plan = check_of(tmp_path, f"const kept = {kept};" + f"await page.fill('a', `x${{{used}}}`);" * 2).plan
+    assert plan.gaps and sum(variable.kind != "unknown" for variable in plan.variables.values()) <= 1
+
+
+def test_two_timestamps_differ(tmp_path):
+    plan = check_of(tmp_path, "await page.fill('a', `x${Date.now()}`);" * 3).plan
+    variables = Variables(plan, None, {})
+    assert len({variables.fill(action).values for action in plan.actions if action.kind == "fill"}) == 3
 
 
 def test_two_cuts_of_one_random_value_are_not_generated_apart(tmp_path):

@@ -23,16 +23,17 @@ def make(walk: Walk, path: str, it: Call) -> Value:
     """None if this is no generator."""
     size = it.arg(0)
     if path == "Math.random":
-        return Unknown(it.node.text, path="random")
-    if path in ("Math.floor", "Math.round") and isinstance(size, Unknown) and size.path.startswith("random below "):
-        return _new(walk, it, "digits", len(size.path.split()[-1]) - 1, is_number=True)
+        return Unknown(it.node.text, path="random number")
+    if path in ("Math.floor", "Math.round") and (drawn := use_up(size, "random below ")):
+        return _new(walk, it, "digits", len(drawn.split()[-1]) - 1, is_number=True)
     if _SIZED.fullmatch(path) and (type(size) is int or (size is UNDEFINED and path.startswith("nanoid"))):
         length = size if isinstance(size, int) else 21
         kind: GeneratedKind = "digits" if path.endswith(".numeric") else "letters"
         return _new(walk, it, kind, length) if 4 <= length <= 64 else None
     if it.args:
         return None
-    if path in ("Date.now", "Date.today.getTime", "Date.today.valueOf"):
+    # A date that is kept in a variable may be read twice, or changed.
+    if path == "Date.now" or (path in ("Date.today.getTime", "Date.today.valueOf") and _is_on_new_object(it)):
         return _new(walk, it, "timestamp", is_number=True)
     if _UUID.fullmatch(path):
         return _new(walk, it, "uuid")
@@ -43,14 +44,27 @@ def make(walk: Walk, path: str, it: Call) -> Value:
     return None
 
 
+def use_up(value: Value, kind: str) -> str:
+    """The path of a random value of that kind, only once: a second value made of it would not match the first."""
+    if not (isinstance(value, Unknown) and value.path.startswith(kind)):
+        return ""
+    path, value.path = value.path, ""
+    return path
+
+
+def _is_on_new_object(it: Call) -> bool:
+    owner = (callee := it.node.get("function")) and callee.get("object")
+    return bool(owner and owner.bare.type == "new_expression")
+
+
 def cut(walk: Walk, value: Value, it: Call) -> Value:
     """A method of a generated value. None if it needs no rule of its own."""
-    if isinstance(value, Unknown) and value.path == "random" and it.name == "toString" and it.args == [36]:
+    if it.name == "toString" and it.args == [36] and use_up(value, "random number"):
         return Unknown(it.node.text, path="random in base 36")
     if not all(type(arg) is int for arg in it.args):
         return None
     bounds = [arg for arg in it.args if isinstance(arg, int)]
-    if isinstance(value, Unknown) and value.path == "random in base 36":
+    if use_up(value, "random in base 36"):
         kept = _kept(it.name, bounds, 12)
         return _new(walk, it, "letters", len(kept)) if kept and kept.start >= 2 else None  # past the "0."
     if isinstance(value, Generated) and it.name == "toString":

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from specjudge.compiler.javascript import bindings, formulas
+from specjudge.compiler.javascript import bindings, formulas, generated
 from specjudge.compiler.javascript.extents import Extent
 from specjudge.compiler.javascript.inference import (
     derive,
@@ -91,7 +91,7 @@ def combine(walk: Walk, node: Node, sign: str, left: Value, right: Value) -> Val
         return same == (sign[0] == "=")
     if sign == "+" and (is_string(left) or is_string(right)):
         return formulas.concatenate(walk, [left, right], node)
-    if sign == "*" and isinstance(left, Unknown) and left.path == "random" and is_number(right) and right >= 100:
+    if sign == "*" and is_number(right) and right >= 100 and generated.use_up(left, "random number"):
         return Unknown(node.text, path=f"random below {int(right)}")
     return formulas.work_out(walk, node, f"$[0] {sign} $[1]", [left, right])
 
