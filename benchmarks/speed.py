@@ -8,10 +8,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.memory import peak_megabytes
-from tests.parity.playwright_runner import NODE_MODULES, PLAYWRIGHT_CLI
+from tests.parity.playwright_runner import NODE_MODULES
 from tests.support.project import Project, check, clean_environment, spec
 from tests.support.site import Site, as_json
 
@@ -43,7 +44,6 @@ def write_project(root: Path, url: str, count: int, failing: bool = False) -> No
     use = {"baseURL": url, "trace": "retain-on-failure", "launchOptions": {"executablePath": browser()}}
     config = {
         "testDir": "e2e",
-        "workers": 2,
         "reporter": "dot",
         "expect": {"timeout": EXPECT_SECONDS * 1000},
         "use": use,
@@ -56,32 +56,47 @@ def browser() -> str:
     return subprocess.check_output([sys.executable, "-m", "specjudge.browser.install"], text=True).strip()
 
 
-def measure(tool: str, root: Path, expected_code: int, watch_memory: bool = False) -> tuple[float, float]:
+def playwright_of(root: Path) -> Path:
+    places = (folder / "node_modules/@playwright/test/cli.js" for folder in (root, *root.parents))
+    return next(filter(Path.exists, places))
+
+
+def measure(
+    tool: str, root: Path, expected_code: int, files: Sequence[str] = (), watch_memory: bool = False
+) -> tuple[float, float]:
     commands = {
-        "playwright": ["node", str(PLAYWRIGHT_CLI), "test"],
+        "playwright": ["node", str(playwright_of(root)), "test", "--no-deps", "--workers", "2"],
         "specjudge": [sys.executable, "-m", "specjudge", "nightly", "--agent", "none", "--workers", "2"],
     }
     shutil.rmtree(root / ".specjudge", ignore_errors=True)
     started = time.monotonic()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(commands[tool], cwd=root, env=clean_environment(), **quiet) as process:
+    with subprocess.Popen([*commands[tool], *files], cwd=root, env=clean_environment(), **quiet) as process:
         peak = peak_megabytes(process) if watch_memory else 0
     if process.returncode != expected_code:
         sys.exit(f"{tool} exited with {process.returncode}, not {expected_code}.")
     return time.monotonic() - started, peak
 
 
-def side_by_side(name: str, root: Path, expected_code: int, repeat: int) -> None:
-    pairs = [[measure(tool, root, expected_code)[0] for tool in ("specjudge", "playwright")] for _ in range(repeat)]
+def side_by_side(name: str, root: Path, expected_code: int, repeat: int, files: Sequence[str] = ()) -> None:
+    pairs = [
+        [measure(tool, root, expected_code, files)[0] for tool in ("specjudge", "playwright")] for _ in range(repeat)
+    ]
     ours, theirs = (statistics.median(column) for column in zip(*pairs, strict=True))
     print(f"{name}: specjudge {ours:.1f} s, Playwright {theirs:.1f} s, ratio {ours / theirs:.2f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeat", type=int, default=3, help="alternating runs of each tool; the median counts")
+    parser.add_argument("--repeat", type=int, default=5, help="alternating runs of each tool; the median counts")
     parser.add_argument("--only", choices=["passing", "failing", "scale"])
+    parser.add_argument(
+        "--suite", nargs="+", metavar=("FOLDER", "FILE"), help="a real suite whose site is up; deletes its .specjudge"
+    )
     arguments = parser.parse_args()
+    if arguments.suite:
+        folder, *files = arguments.suite
+        return side_by_side(folder, Path(folder).resolve(), 0, arguments.repeat, files)
     with Site({"*": answer}) as site, tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
         if arguments.only in (None, "passing"):
