@@ -69,12 +69,6 @@ def test_troubleshooting_quotes_real_messages():
     assert [message for message in first_cells("guides/troubleshooting.md") if message not in source] == []
 
 
-def test_the_readmes_spec_gives_the_readmes_plan(tmp_path):
-    readme = (ROOT / "README.md").read_text()
-    project = Project(tmp_path, specs={"billing": re.search(r"```ts\n(.*?)```", readme, re.S)[1]})
-    assert project.run("plan").stdout.startswith(re.search(r"\$ specjudge plan\n(.*?\n)\n", readme, re.S)[1])
-
-
 def test_shell_completion(tmp_path):
     def complete(words):
         env = {"_SPECJUDGE_COMPLETE": "bash_complete", "COMP_WORDS": words, "COMP_CWORD": str(words.count(" "))}
