@@ -95,6 +95,8 @@ def _rules_above(assertion: Node) -> list[tuple[int, str]]:
         return []
     statement = assertion
     while not statement.type.endswith(("_statement", "_declaration")) and statement.holder.type not in FUNCTIONS:
+        if not statement.parent:  # a syntax error has left it in no statement
+            return []
         statement = statement.holder
         if statement.type == "array":  # each entry of `Promise.all` has its own line
             statement = assertion

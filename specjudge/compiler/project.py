@@ -4,6 +4,7 @@ import gc
 import multiprocessing
 import os
 import sys
+import threading
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
@@ -59,9 +60,20 @@ def _spare_processes() -> Iterator[tuple[ProcessPoolExecutor | None, int]]:
     if not spare:
         yield None, 0
         return
-    with ProcessPoolExecutor(spare, multiprocessing.get_context("fork")) as pool:
+    with ProcessPoolExecutor(spare, multiprocessing.get_context("fork"), _end_with_parent) as pool:
         pool.submit(int)  # the first task makes it fork
         yield pool, spare
+
+
+def _end_with_parent() -> None:
+    """If that is killed, this process would wait for ever, and hold its caller's pipes open."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _read_files(

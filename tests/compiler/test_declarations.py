@@ -118,3 +118,13 @@ def test_a_helper_past_the_import_depth_may_hide_an_assertion(tmp_path):
     files["m20.ts"] = "export const go = page => page.reload();"
     plan = check_of(tmp_path, "await go(page);", "import { go } from './m0';", files).plan
     assert outline(plan) == ["gap act", "expect []"]
+
+
+def test_a_live_rule_in_a_test_that_a_syntax_error_has_torn_apart_ends_in_an_error(tmp_path):
+    spec = """// @qa-live-policy: mock-judgment
+        \x1b[32mtest('t', async ({ page }) => {\x1b[0m
+          // @qa-live-rule: shown[0] === 'a'
+          await expect(page.getByTestId('total')).toHaveText('12');
+        });"""
+    with pytest.raises(UsageError, match="Mend the syntax"):
+        checks_of(tmp_path, spec)
