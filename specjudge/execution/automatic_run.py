@@ -12,7 +12,7 @@ from specjudge.domain.recording import Move
 from specjudge.domain.verdict import Basis, Cause, Observation, Obstacle, StepTaken
 from specjudge.domain.vocabulary import Action, Expectation, Locator, lacks_element
 from specjudge.execution.driver import By
-from specjudge.execution.live_inputs import Unmeasurable
+from specjudge.execution.live_inputs import ServerError, Unmeasurable
 from specjudge.execution.loops import Rounds
 from specjudge.execution.page_checks import CannotGoOn
 from specjudge.execution.run_state import RunState
@@ -120,6 +120,10 @@ class AutomaticRun(RunState):
             basis: Basis = "example" if author == "agent" else "outdated"
             self._events.append(self._driver.observation(item, None, "formula", item.text, str(error), False, basis))
             self._stuck = str(error)
+        elif isinstance(error, ServerError):
+            seen = self._driver.observation(item, None, "formula", item.text, str(error), False, "measured")
+            self._events.append(seen)
+            self._ended = True
         else:
             self._give_up_at(item, error.cause, str(error))
 

@@ -2,9 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from specjudge.browser.errors import Missed, Unsupported
 from specjudge.browser.live_texts import visible_texts
@@ -17,7 +18,7 @@ from specjudge.domain.verdict import Basis, Cause, Observation
 from specjudge.domain.vocabulary import Action, Expectation, Locator, as_text, placeholder, show
 from specjudge.execution import formula_checks
 from specjudge.execution.driver import Driver
-from specjudge.execution.live_inputs import Evaluation, LiveInputs, Unmeasurable
+from specjudge.execution.live_inputs import Evaluation, LiveInputs, ServerError, Unmeasurable
 from specjudge.execution.mocks import Mocks, words_of
 from specjudge.execution.page_checks import PageChecks
 from specjudge.execution.variables import Variables
@@ -79,21 +80,25 @@ class Examples:
         try:
             found, is_given = await self._until_true(attempt, self._session.settings.expect_seconds)
             if not is_given:
-                raise await self._lack(
-                    found, f"gave {found.thrown or show(str(found.value))}, which is no text or number"
-                )
+                given = show(found.value) if isinstance(found.value, str) else str(found.value)[:200]
+                raise await self._lack(found, f"gave {found.thrown or given}, and must give a text or a number")
             if value.by == "agent":
                 await self._require_own_idea(value.live, found)
         except Unmeasurable as error:
             raise error.of(f"The live value {value.live}") from None
         return found
 
-    async def _until_true(self, attempt: Callable[[], Any], seconds: float) -> tuple[Evaluation, bool]:
+    async def _until_true(
+        self, attempt: Callable[[], Awaitable[tuple[Evaluation, bool]]], seconds: float
+    ) -> tuple[Evaluation, bool]:
         await self._session.traffic.quiet(self._session.settings.expect_seconds, CALM_SECONDS)
         deadline = time.monotonic() + seconds
-        while not (outcome := await attempt())[1] and time.monotonic() < deadline:
+        while time.monotonic() < deadline:
+            with suppress(ServerError):  # the page may try again
+                if (outcome := await attempt())[1]:
+                    return outcome
             await asyncio.sleep(_POLL_SECONDS)
-        return outcome  # type: ignore[no-any-return]
+        return await attempt()
 
     async def _lack(self, found: Evaluation, otherwise: str) -> Unmeasurable:
         has_data = await self._inputs.api_has_data(found)

@@ -33,7 +33,11 @@ class Unmeasurable(Exception):
     def of(self, subject: str) -> "Unmeasurable":
         """As a whole sentence, unless it is one already."""
         why = str(self) if str(self).endswith(".") else f"{subject} {self}."
-        return Unmeasurable(why, self.cause, lacks_data=self.lacks_data)
+        return type(self)(why, self.cause, lacks_data=self.lacks_data)
+
+
+class ServerError(Unmeasurable):
+    """The page's own call for a formula's data was answered with one. That is a miss, and no lack of data."""
 
 
 @dataclass
@@ -118,6 +122,8 @@ class LiveInputs:
         answers = reversed((await self._session.traffic.api_answers()).items())
         urls = ((answer, sent.url, sent.url.partition("?")[0]) for sent, answer in answers)
         answer = next((answer for answer, *forms in urls if any(is_url_match(glob, one) for one in forms)), None)
+        if answer and (answer.status or 0) >= 500:
+            raise ServerError(f"reads api({show(glob)}), which answered {answer.status}", Cause.PRODUCT_DEFECT)
         answer = answer or await self._fetch(glob.removeprefix("**"), is_agents)
         if not answer.is_ok:
             cause = Cause.PRODUCT_DEFECT if (answer.status or 0) >= 500 else Cause.SPEC_GAP

@@ -40,7 +40,7 @@ def routes(answers):
 
     def answer(hit):
         body = answers[hit.url.partition("?")[2]]
-        return as_json(body, 404 if "error" in body else 200)
+        return as_json(body, body.get("status", 404) if "error" in body else 200)
 
     return {"/": PAGE, "/api/projects": answer}
 
