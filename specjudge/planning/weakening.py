@@ -1,6 +1,7 @@
 """Whether a change weakened a check, told from its plans before and after. Pure functions."""
 
 import difflib
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -20,6 +21,7 @@ from specjudge.domain.vocabulary import (
 )
 from specjudge.planning.lint import Finding, Rule
 
+_LIVE_READ = re.compile(r"\b(?:api|texts)\(")
 _FREEDOM = {Policy.READONLY: 1, Policy.MOCK_JUDGMENT: 1, Policy.NO_CONFIRM: 2, Policy.SAFE_INTERACTION: 3}
 _STRICTER = {
     ("toContainText", "toHaveText"),
@@ -113,6 +115,8 @@ def _differences(old: Planned, new: Planned) -> Iterator[Finding]:
         yield _at(check, "changed", f"has other live formulas: {first_few(_edits(was, now), 3)}")
         if len(now) < len(was):
             yield _at(check, "assertion-loosened", "has lost a live formula, which made its example binding")
+        elif len(_LIVE_READ.findall(" ".join(now))) < len(_LIVE_READ.findall(" ".join(was))):
+            yield _at(check, "assertion-loosened", "has a live formula that compares with less of the page or the API")
     if (was := _steps(old.plan.items)) != (now := _steps(new.plan.items)):
         yield _at(check, "changed", f"takes other steps: {first_few(_edits(was, now), 3)}")
 

@@ -140,3 +140,13 @@ def test_an_edit_to_a_formula_or_a_new_condition_is_seen(tmp_path, old, new, rul
     body = "const n = await page.locator('li').count();\nconst next = n + 1;\nexpect(next).toBeGreaterThan(2);"
     before, after = (planned(tmp_path, spec(check("counts", text))) for text in (body, body.replace(old, new)))
     assert [finding.rule for finding in compare(before, after)] == [rule]
+
+
+@pytest.mark.parametrize(
+    ("new", "rules"),
+    [("=== api('/api/sum').all", ["changed"]), (">= 0", ["changed", "assertion-loosened"])],
+)
+def test_a_live_rule_that_compares_with_less_is_looser(tmp_path, new, rules):
+    body = "// @qa-live-rule: number(shown[0]) {}\nawait expect(page.locator('p')).toHaveText('12');"
+    sources = (spec(check("totals", body.format(end), "mock-judgment")) for end in ("=== api('/api/sum').total", new))
+    assert [finding.rule for finding in compare(*(planned(tmp_path, source) for source in sources))] == rules
