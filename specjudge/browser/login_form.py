@@ -16,6 +16,7 @@ from specjudge.browser.session import CALM_SECONDS, Session, SessionSettings, op
 from specjudge.browser.stored_sessions import State
 from specjudge.domain.errors import UnusableError
 from specjudge.domain.guard_advice import advice_for, named
+from specjudge.domain.verdict import NetworkCall
 from specjudge.domain.vocabulary import Action
 
 _CODE_NAMES = ",".join(
@@ -82,16 +83,25 @@ async def _fill_in(session: Session, credentials: Credentials) -> Live:
 async def _submit_password(session: Session, secret: Live) -> None:
     timeout = session.settings.action_seconds * 1000
     had_code = await _code_fields(session, _SURE_CODE).count()
+    earlier_calls = len(session.traffic.calls)
     await _submit(session, secret)
     # Some forms keep the password in view, and add the field for the code.
     for _ in range(int(timeout / 100)):
         with suppress(Error):  # the page is being left
             if not await secret.count() or await _code_fields(session, _SURE_CODE).count() > had_code:
                 break
+        if any(map(_may_be_refusal, session.traffic.calls[earlier_calls:])):
+            await session.traffic.quiet(session.settings.action_seconds, 1)
+            break
         await session.page.wait_for_timeout(100)
     await _settle(session)
     if await secret.count() and await _code_fields(session, _SURE_CODE).count() <= had_code:
         raise Missed("the form is still there")
+
+
+def _may_be_refusal(call: NetworkCall) -> bool:
+    """A form that the server sends back, or a call that it turns down."""
+    return call.own and call.writes and (call.failed or (call.kind == "document" and call.status == 200))
 
 
 async def _answer_prompt_for_code(session: Session, credentials: Credentials) -> None:

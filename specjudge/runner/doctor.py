@@ -13,12 +13,14 @@ from specjudge.browser.accounts import read_state
 from specjudge.browser.chromium import Chromium
 from specjudge.config import Config
 from specjudge.domain.errors import Exit, SpecjudgeError, UnusableError, UsageError
+from specjudge.domain.grouping import grouped
 from specjudge.domain.record import Record
 from specjudge.domain.text import counted
 from specjudge.notify.environment import github_target, has_github_token, slack_webhook
 from specjudge.planning.blockers import summary
 from specjudge.redaction import Redactor
 from specjudge.runner.build_id import ask_site
+from specjudge.runner.scan import is_sent_to_sign_in
 from specjudge.runner.site_access import account_name, default_account, form_credentials, sign_ins
 from specjudge.runner.suite import Suite, selected_suite
 from specjudge.store.acks import Acks
@@ -77,7 +79,7 @@ def examine(
         look("fixtures", lambda: f"{len(fixtures)} declared; a missing one is an error of the specs")
     look("browser", lambda: asyncio.run(_browser(redactor)))
     if suites:
-        look("session", lambda: _sessions(suites[0]))
+        look("session", lambda: _sessions(suites[0], network))
     if configs:
         look("site", lambda: _site(configs[0]) if network else _Note("not contacted; --check-network does"))
         look("agent", lambda: _agent(configs[0], suites[0] if suites else None, network))
@@ -96,9 +98,11 @@ async def _browser(redactor: Redactor) -> str:
         return f"Chromium {await chromium.version()} starts, with the guard on"
 
 
-def _sessions(suite: Suite) -> str:
+def _sessions(suite: Suite, network: bool) -> str:
     default = default_account(suite, signs_in=bool(form_credentials()))
-    names = {account_name(one.check, suite.config, default) for one in suite.planned if one.check.is_judged} - {""}
+    judged = (one for one in suite.planned if one.check.is_judged)
+    users = grouped(judged, lambda one: account_name(one.check, suite.config, default))
+    names = users.keys() - {""}
     said = []
     for name, credentials in sign_ins(suite).items():
         credentials.require_valid()
@@ -109,7 +113,9 @@ def _sessions(suite: Suite) -> str:
         lasting = [cookie for cookie in state["cookies"] if not 0 < cookie["expires"] < time.time()]
         if state["cookies"] and not lasting and not state["origins"]:
             raise UnusableError(f"Every cookie in {name} has expired. Run `specjudge login`.")
-        said.append(name)
+        if network and is_sent_to_sign_in(suite, users[name]):
+            raise UnusableError(f"With {name}, the site shows a login page. Run `specjudge login`.")
+        said.append(name if network else f"{name} (not tried; --check-network does)")
     return ", ".join(said) or _Note("none, so checks run signed out. If the site needs one, run `specjudge login`.")
 
 

@@ -15,22 +15,36 @@ from specjudge.domain.urls import path_of
 from specjudge.domain.verdict import Cause, Obstacle
 from specjudge.domain.vocabulary import Action, variables_in
 from specjudge.execution.absences import error_message, settled_state
-from specjudge.execution.login_page import is_login_url
+from specjudge.execution.login_page import ends_shared_session, is_login_url
 from specjudge.planning.selection import on_pages
 from specjudge.runner.site_access import SiteAccess, site_policy
 from specjudge.runner.suite import Suite
+
+_SIGNED_OUT = "It shows a login page. Run `specjudge login`."
 
 
 def scan_site(suite: Suite, pages: Sequence[str], paths: Sequence[str], cdp_url: str | None, emit: Emit) -> list[Scan]:
     suite.config.require_credentials()
     judged = [one for one in on_pages(suite.planned, pages) if one.check.is_judged]
     targets: dict[tuple[str, str], Planned] = {}
-    for one in judged:
+    for one in sorted(judged, key=lambda one: one.check.use.signed_out):  # a signed-out visitor may be turned away
         for path in paths or _visited(one)[:1]:
             targets.setdefault((suite.config.site_of(one.check), path), one)
     if not targets:
         raise UsageError("No check that is judged has a fixed start URL. Name one with --path.")
     return asyncio.run(_scan_all(suite, [(path, one) for (_, path), one in targets.items()], cdp_url, emit))
+
+
+def is_sent_to_sign_in(suite: Suite, checks: Sequence[Planned]) -> bool:
+    """Whether the site turns their session away, at the first start page that is no login page."""
+    staying = (one for one in checks if not ends_shared_session(one, suite.config.login_path))
+    starts = ((path, one) for one in staying for path in _visited(one)[:1])
+    target = next((start for start in starts if not _is_login_path(start[0], suite.config.login_path)), None)
+    return target is not None and asyncio.run(_scan_all(suite, [target], None, lambda _: None))[0].error == _SIGNED_OUT
+
+
+def _is_login_path(path: str, login_path: str | None) -> bool:
+    return is_login_url(f"http://site{path_of(path)}", login_path)
 
 
 def _visited(planned: Planned) -> list[str]:
@@ -74,8 +88,9 @@ async def _scan(session: Session, scan: Scan, suite: Suite) -> Scan:
         raise Missed(f"{found.detail.capitalize()}.")
     if not isinstance(state, Obstacle) and (message := error_message(state)):
         raise Missed(f'This is an error page ("{message}").')
-    if is_login_url(session.page.url, login_path) and not is_login_url(f"http://site{path_of(scan.path)}", login_path):
-        raise UnusableError("It shows a login page. Run `specjudge login`.")
+    is_meant = session.settings.use.signed_out or _is_login_path(scan.path, login_path)
+    if is_login_url(session.page.url, login_path) and not is_meant:
+        raise UnusableError(_SIGNED_OUT)
     here = {path_of(scan.path), path_of(session.page.url)}
     visitors = [one for one in suite.planned if one.check.is_judged and here & set(map(path_of, _visited(one)))]
     reached = {str(locator): locator for one in visitors for locator in one.plan.locators}

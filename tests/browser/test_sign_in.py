@@ -106,6 +106,20 @@ def test_doctor_knows_a_scenario_that_signs_in(tmp_path):
     assert "✓ session  signs in with STAGING_QA_TRIAL_EMAIL" in said
 
 
+def test_doctor_tries_a_stored_session_and_scan_uses_it_where_a_visitor_is_turned_away(tmp_path):
+    visitor = "test.use({ storageState: { cookies: [], origins: [] } });"
+    specs = {"away": spec(greets("is turned away", "nobody"), head=visitor), "home": spec(greets("a", "owner"))}
+    with Members() as site:
+        project = Project(tmp_path, site.url, 'storage_state = "auth.json"', specs)
+        project.sign_in("auth.json", sid="0123456789abcdef")
+        assert "auth.json (not tried" in project.run("doctor", env={"SPECJUDGE_BROWSER": "none"}).stdout
+        assert "With auth.json, the site shows a login page" in project.run("doctor", "--check-network").stdout
+        site.sessions["0123456789abcdef"] = "owner"
+        assert "✓ session  auth.json\n" in project.run("doctor", "--check-network").stdout
+        scanned = project.run("scan")
+    assert (scanned.code, "Abmelden" in scanned.stdout) == (0, True), scanned.stderr
+
+
 def test_sign_outs_run_last_and_an_ended_session_is_replaced(tmp_path):
     leaves = "await page.getByText('Abmelden').click();\nawait expect(page).toHaveURL('/login');"
     checks = [
