@@ -85,7 +85,9 @@ class Changes:
         first, last = trend.streak[0], trend.streak[-1]
         state = "failing" if last.result is Result.FAIL else "unsettled"
         since = f"{state} since {first.finished:%Y-%m-%d}"
-        is_edited = any(one.plan_key != verdict.plan_key for one in trend.streak)
+        is_edited = any(
+            one.plan_key != verdict.plan_key for one in trend.streak if one is last or one.result is Result.FAIL
+        )
         if trend.change == "new":
             return f"last passed {last.finished:%Y-%m-%d}" + (", then edited" * (last.plan_key != verdict.plan_key))
         if trend.change == "same":

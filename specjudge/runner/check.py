@@ -19,6 +19,7 @@ from specjudge.domain.errors import Exit, SpecjudgeError, UnusableError, UsageEr
 from specjudge.domain.plan import Planned
 from specjudge.domain.verdict import Cause, Result, Verdict
 from specjudge.execution.login_page import ends_shared_session
+from specjudge.planning.blockers import outlook
 from specjudge.planning.prepare import plan_key
 from specjudge.runner.judges import Job, judge
 from specjudge.runner.plans import Planner, lacks_wording
@@ -162,7 +163,7 @@ class CheckRunner:
             update = {"detail": self.suite.redactor.text(str(unworded)), "cause": Cause.HARNESS_DEFECT}
             return verdict.model_copy(update=update | {"exit": unworded.exit})
         self.needing_agent += needs_agent
-        verdict = verdict.model_copy(update={"lacks_agent": needs_agent})
+        verdict = verdict.model_copy(update={"lacks_agent": needs_agent and outlook(planned) != "blocked"})
         return with_moves(verdict, planned, log, self._run_id, self.suite)
 
     async def _judge_signed_in(self, job: Job, new_policy: Callable[[], RequestPolicy]) -> tuple[Verdict, Log]:

@@ -87,7 +87,7 @@ def plan(suite: Suite, emit: Emit) -> Planning:
         emit(Notice(f"{agent.name} words {counted(len(waiting), 'plan')}."))
         asyncio.run(_word_all(suite, planner, agent, outcome, waiting))
     elif waiting:
-        emit(Notice(f"No agent, so the rules' wording stands in {counted(len(waiting), 'plan')}."))
+        emit(Notice(f"With no agent to word them, the gaps of {counted(len(waiting), 'plan')} are shown as code."))
     return outcome
 
 

@@ -10,7 +10,7 @@ from specjudge.domain.errors import UsageError
 from specjudge.domain.plan import Planned
 from specjudge.domain.progress import Emit, Notice
 from specjudge.domain.record import digest
-from specjudge.domain.text import first_few
+from specjudge.domain.text import counted, first_few
 from specjudge.domain.verdict import Problem
 from specjudge.planning.landmarks import with_landmarks
 from specjudge.planning.prepare import prepare
@@ -83,6 +83,9 @@ def to_be_judged(config: Config, redactor: Redactor, emit: Emit, pages: Sequence
     planned = on_pages([prepare(one, config) for one in project.planned], pages)
     learn_passwords(planned, redactor)
     undecided = {check_id for check_id, written in project.as_written.items() if not written.has_policy}
+    by_policy = [one.check for one in planned if not (one.check.policy.is_judged or one.check.id in undecided)]
+    if by_policy:
+        emit(Notice(f"Left out by their policy: {counted(len(by_policy), 'check')}, such as {by_policy[0].where}."))
     return [one for one in planned if one.check.is_judged or (one.check.id in undecided and not one.check.skip_reason)]
 
 

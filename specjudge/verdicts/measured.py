@@ -6,6 +6,7 @@ from specjudge.domain.check import Policy
 from specjudge.domain.plan import Clause, Gap, Plan, PlanItem, Planned, Step
 from specjudge.domain.text import counted
 from specjudge.domain.verdict import THROWS, Blocked, Cause, Observation, Result
+from specjudge.planning.blockers import blockers, outlook
 from specjudge.verdicts.examples import why_left_open
 from specjudge.verdicts.log import AgentNeeded, BranchNotTaken, Log, Skipped
 
@@ -163,6 +164,9 @@ def _unfinished(planned: Planned, log: Log, left: list[PlanItem]) -> Conclusion:
         seen, cause, why = min(explained, key=lambda one: list(Cause).index(one[1]))
         return unsure(cause, f"{describe(planned, seen)} {why}")
     if log.judge == "probe" and (gaps := gaps_on_the_way(planned, log)):
+        if outlook(planned) == "blocked" and (blocker := next((one for one in blockers([planned]) if one.fix), None)):
+            where = f"{blocker.file}:{blocker.line} ({blocker.reason})"
+            return unsure(Cause.HARNESS_DEFECT, f"It can't go past {where}. Set {blocker.fix}.")
         fix = next((f" Or set {gap.remedy}." for gap in gaps if gap.remedy), "")
         return unsure(Cause.HARNESS_DEFECT, f"It takes an agent to go past {gaps[0].where} ({gaps[0].reason}).{fix}")
     missing = "has no observation that held" if isinstance(left[0], Clause) else "was not carried out"

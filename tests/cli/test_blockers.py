@@ -4,6 +4,7 @@ import subprocess
 
 from tests.support.model import Model, call
 from tests.support.project import Project, check, spec
+from tests.support.site import Site
 from tests.support.steps import on, visible
 
 HEAD = "import { startServer } from './server';\nimport { api } from '@acme/client';"
@@ -97,3 +98,22 @@ def test_a_plan_with_gaps_needs_no_site(tmp_path):
     project = Project(tmp_path, "http://127.0.0.1:9", "", {"notes": spec(check("has a gap", BODIES["has a helper"]))})
     project.write("specjudge.toml", "")
     assert len(project.run("plan", "--agent", "none", "--json").json["checks"]) == 1
+
+
+FIXTURES = """import { test as base } from '@playwright/test';
+import { startServer } from './server';
+export const test = base.extend({ server: [async ({}, use) => { await startServer(); await use(); }, { auto: true }] });
+export { expect } from '@playwright/test';"""
+
+
+def test_a_blocked_check_is_given_its_fix_and_not_sent_to_an_agent(tmp_path):
+    seeded = spec(check("is seeded", BODIES["is plain"])).replace("@playwright/test", "./fixtures")
+    others = spec(check("signs in", BODIES["signs in"]), check("is left out", BODIES["is plain"], "skip"))
+    with Site({"/": "<label>Code<input></label> a"}) as site:
+        project = Project(tmp_path, site.url, "", {"seeded": seeded, "others": others})
+        project.write("e2e/server.ts", SERVER)
+        project.write("e2e/fixtures.ts", FIXTURES)
+        listed, judged = project.run("plan", "--blockers"), project.run("nightly", "--agent", "none")
+    assert "the server fixture works outside the page, in startServer of e2e/server.ts" in listed.stdout
+    assert "Left out by their policy: 1 check" in listed.stderr
+    assert 'Set [env] CODE = "${CODE}"' in judged.stdout and "Waiting for an agent" not in judged.stdout

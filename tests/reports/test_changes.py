@@ -148,3 +148,10 @@ def test_an_outage_decides_nothing_and_is_told_once(tmp_path):
     assert shown.code == 0 and "Acks are not shown" in shown.stderr
     assert shown.stdout.count("is down") == 1 and f"2 checks: {SITE} is down." in shown.stdout
     assert "Nothing was decided." in shown.stdout and "Decided by" not in shown.stdout
+
+
+@pytest.mark.parametrize(("nights", "is_said"), [("fp", True), ("ffp", True), ("?p", True), ("??p", False)])
+def test_an_edit_is_named_where_it_may_be_why_a_check_passes(tmp_path, nights, is_said):
+    first, *later = (NIGHTS[night] for night in nights)
+    *_, last = (store(tmp_path, one) for one in (first.model_copy(update={"plan_key": "earlier"}), *later))
+    assert ("edited" in changes_of(tmp_path, last).note(later[-1])) == is_said

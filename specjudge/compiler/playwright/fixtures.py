@@ -230,7 +230,9 @@ class Fixtures:
     def _mark(self, fixture: Fixture, start: int) -> bool:
         """Gives whether it has set-up that is not carried out."""
         walk = self._walk
-        seeding.fold(walk, start, fixture.node, f"the {fixture.name} fixture works outside the page")
+        helpers = (helper for draft in walk.drafts[start:] if draft.is_setup for helper in draft.helpers)
+        where = next((f", in {name} of {file}" for file, name in helpers if file != fixture.node.file.path), "")
+        seeding.fold(walk, start, fixture.node, f"the {fixture.name} fixture works outside the page{where}")
         for draft in walk.drafts[start:]:
             draft.helpers = ((fixture.node.file.path, f"{fixture.name} fixture"), *draft.helpers[1:])
         return walk.has_setup(start)
