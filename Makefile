@@ -9,9 +9,9 @@ QUICK := $(addprefix tests/,compiler specs formulas planning verdicts domain sto
 demo: browser
 	$(BIN)/specjudge demo
 
-# Three workers on two cores: much of a browser test is waiting.
+# Four workers on two cores: much of a browser test is waiting.
 test: browser
-	$(BIN)/pytest -n 3
+	$(BIN)/pytest -n 4
 
 quick: .venv/installed
 	SPECJUDGE_BROWSER=none $(BIN)/pytest -n 2 $(QUICK)

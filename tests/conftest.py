@@ -8,7 +8,8 @@ from tests.support.site import Site
 # A worker takes a whole file, so one of these that started last would leave the others idle.
 _SLOWEST_FIRST = (
     "test_replay", "test_guard", "test_sessions", "test_commands", "test_probe", "test_scan_and_diagnose",
-    "test_judging", "test_cut_short", "test_week", "test_issues", "test_wheel", "test_backends", "test_secrets",
+    "test_judging", "test_live_formulas", "test_sign_in", "test_cut_short",
+    "test_week", "test_issues", "test_wheel", "test_backends", "test_secrets",
     "test_absences", "test_api_steps", "test_set_up", "test_timing_and_values", "test_approvals", "test_writes", "test_shards",
 )  # fmt: skip
 

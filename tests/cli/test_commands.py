@@ -216,7 +216,7 @@ def test_doctor_gives_a_fix_for_each_problem_and_spends_nothing(tmp_path, site):
         well = project.run(
             "doctor", "--check-network", env={"ANTHROPIC_API_KEY": "dummy", "ANTHROPIC_BASE_URL": service.url}
         )
-    assert (well.code, site.paths) == (0, ["/"]), well.stdout
+    assert (well.code, site.paths) == (0, ["/", "/"]), well.stdout  # with the session, and without
     assert (service.writes, service.paths) == ([], ["/v1/models/claude-sonnet-5-6", "/v1/models/claude-opus-5-5"])
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @click.command(epilog="Example: specjudge doctor --check-network")
 @options.together(options.config_option, options.base_url_option, options.json_option)
-@click.option("--check-network", is_flag=True, help="Also reach the site, the model service and GitHub.")
+@click.option("--check-network", is_flag=True, help="Also try the site, the session, the model service and GitHub.")
 @click.option("--agent-test", is_flag=True, help="Have your agent judge one bundled check. It costs a few cents.")
 def doctor(**flags: Any) -> None:
     """Check the set-up, and give the fix for each problem."""
